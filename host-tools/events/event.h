@@ -20,7 +20,7 @@ struct event {
     /* If this is set, no output will read `args` and `result`, and a source may leave them empty.
      */
     bool brief;
-    bool wants_text;      /* an output reads `text` */
+    bool wants_text;      /* the output shows `text` if there is any, and then ignores `args` */
     struct values args;   /* of a map: "key", "value", "key", ... */
     struct values result; /* empty, or one nameless value: what stands after the "=" */
     struct buffer text;   /* if not empty, shown in place of the arguments in text formats */

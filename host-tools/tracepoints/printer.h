@@ -10,11 +10,9 @@ struct printer {
     struct tep_handle *tep;
     struct trace_seq text;
     struct target *target;
-    struct buffer kallsyms;
-    struct symtab *symbols; /* read when first needed */
+    struct printed *printed; /* recent records with their texts, by hash */
 };
 
-/* The printer must not move. */
 void printer_open(struct printer *printer, struct target *target);
 void printer_close(struct printer *printer);
 

@@ -237,9 +237,10 @@ static bool decode(void *self, struct event *event)
         values_add(&event->args, VALUE_UNREADABLE, "fields", 0);
         return true;
     }
-    format_describe(format, source->record, &event->args);
     if (event->wants_text)
         printer_print(&source->printer, format, source->record, size, &event->text);
+    if (!event->text.size)
+        format_describe(format, source->record, &event->args);
     return true;
 }
 
