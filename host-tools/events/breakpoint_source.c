@@ -24,7 +24,7 @@ static const Tl__Watch *watch_of(const struct breakpoints *self, size_t index)
 
 const Tl__Watch *target_watch(const struct target *target, size_t index)
 {
-    return watch_of(target_source(target, NAME), index);
+    return watch_of(target->decoders[ROW_BREAKPOINT]->self, index);
 }
 
 bool breakpoint_traps_after(const struct target *target, const struct row *row)

@@ -29,7 +29,7 @@ struct symbols {
 
 static struct symbols *symbols_of(const struct target *target)
 {
-    return target_source(target, NAME);
+    return target->decoders[ROW_MAPPING]->self;
 }
 
 /* A recording needs only to know which files it takes, and reading DWARF would hold it up. */

@@ -20,6 +20,7 @@ struct ledger {
     void **records; /* in the order they were made, until sorted */
     size_t count;
     struct table index;
+    struct ledger_key *recent[2]; /* the last ones asked for, newest first, or NULL */
 };
 
 /* An empty one. */

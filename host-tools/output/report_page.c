@@ -62,6 +62,11 @@ static void write_number(struct page *page, uint64_t number)
 /* With no "<", nothing in the data can end its script element. */
 static void write_escaped(struct page *page, const void *text, size_t size)
 {
+    if (!size || !memchr(text, '<', size)) {
+        escape_json(page->out, text, size);
+        APPEND(page->out, ",");
+        return;
+    }
     page->quoted.size = 0;
     escape_json(&page->quoted, text, size);
     char *to = put_begin(page->out, page->quoted.size * strlen("\\u003c") + 1);

@@ -35,7 +35,8 @@ void timeline_free(struct timeline *timeline)
 
 static void copy_span(struct span *to, const struct span *from)
 {
-    memmove(to, from, offsetof(struct span, text) + from->text_size);
+    if (to != from)
+        memcpy(to, from, offsetof(struct span, text) + from->text_size);
 }
 
 static bool absorb(struct span *into, const struct span *span, uint64_t grain)
