@@ -1,48 +1,44 @@
 #include "agent/authorized.h"
 
-#include <errno.h>
-
 #include "agent/log.h"
 #include "proto/files.h"
 
-/* Counts the keys equal to `wanted`; or, if that is NULL, all keys. -1 if it cannot be read. */
-static int count_keys(const char *path, const struct public_key *wanted)
+/* Counts the keys equal to `wanted`; or, if that is NULL, all. -1 if a fault leaves none. */
+static int count_keys(const char *path, const struct public_key *wanted, struct error *error)
 {
-    struct buffer text = {0};
-    int count = file_read(path, MAX_KEY_FILE_SIZE, &text);
-    char *cursor = count ? NULL : (char *)text.data;
-    int number = 0;
+    struct typed_file file;
+    int status = typed_file_read(&file, path, MAX_KEY_FILE_SIZE, error);
+    int count = 0;
 
-    for (const char *line; (line = text_next_line(&cursor));) {
+    for (const char *line; (line = typed_file_next_line(&file));) {
         struct public_key key;
 
-        number++;
         if (!*line || *line == '#')
             continue;
         if (!key_parse(line, &key))
             count += !wanted || key_equal(&key, wanted);
         else if (!wanted)
-            LOG("%s:%d is ignored: it is not a line printed by `host-decode key`", path, number);
+            LOG("%s:%d is ignored: it is not a line printed by `host-decode key`", path, file.line);
     }
-    buffer_free(&text);
-    return count;
+    buffer_free(&file.text);
+    return count ? count : status;
 }
 
 int authorized_check_file(const char *path, struct error *error)
 {
-    int count = count_keys(path, NULL);
+    int count = count_keys(path, NULL, error);
 
-    if (count < 0 && errno != ENOENT)
-        return fail(error, "cannot read %s: %m", path);
-    if (count <= 0)
+    if (!count)
         return fail(error,
                     "no host is authorized; run `host-decode key` on the workstation and put "
                     "its line in %s",
                     path);
-    return 0;
+    return count < 0 ? -1 : 0;
 }
 
 bool authorized_has(const char *path, const struct public_key *key)
 {
-    return count_keys(path, key) > 0;
+    struct error ignored;
+
+    return count_keys(path, key, &ignored) > 0;
 }

@@ -90,3 +90,24 @@ char *text_next_line(char **cursor)
         *--end = '\0';
     return line;
 }
+
+int typed_file_read(struct typed_file *file, const char *path, size_t limit, struct error *error)
+{
+    *file = (struct typed_file){0};
+    if (file_read(path, limit, &file->text))
+        return errno == ENOENT || errno == ENOTDIR ? 0 : fail(error, "cannot read %s: %m", path);
+    file->rest = (char *)file->text.data;
+    for (char *end = file->rest; (end = strchr(end, '\r')); end++)
+        *end = end[1] == '\n' ? ' ' : '\n';
+    if (strlen(file->rest) < file->text.size)
+        return fail(error, "%s is not plain text; save it as UTF-8", path);
+    return 0;
+}
+
+char *typed_file_next_line(struct typed_file *file)
+{
+    if (!file->rest)
+        return NULL;
+    file->line++;
+    return text_next_line(&file->rest);
+}

@@ -1,6 +1,5 @@
 #include "host-tools/cli/config.h"
 
-#include <errno.h>
 #include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,8 +49,7 @@ struct reading {
     size_t first_settings; /* those before came from the command line */
     struct error *error;
     bool failed;
-    char *cursor;
-    int line;
+    struct typed_file file;
 };
 
 /* Without the blanks and the pair of quotes around it. */
@@ -179,12 +177,11 @@ static int on_key(void *context, const char *heading, const char *name, const ch
 static char *next_line(char *out, int room, void *context)
 {
     struct reading *reading = context;
-    const char *line = reading->failed ? NULL : text_next_line(&reading->cursor);
+    const char *line = reading->failed ? NULL : typed_file_next_line(&reading->file);
     int size = 0;
 
     if (!line)
         return NULL;
-    reading->line++;
     while (line[size] && !(line[size] == '#' && (!size || strchr(" \t", line[size - 1]))))
         size++;
     reading->failed = snprintf(out, (size_t)room, "%.*s\n", size, line) >= room;
@@ -193,27 +190,17 @@ static char *next_line(char *out, int room, void *context)
     return reading->failed ? NULL : out;
 }
 
-static int parse(struct options *options, const char *path, const struct buffer *text,
-                 struct error *error)
+static int parse(struct reading *reading, const char *path)
 {
-    struct reading reading = {options, options->settings_count, error,
-                              false,   (char *)text->data,      0};
-
-    if (memchr(text->data, '\0', text->size))
-        return fail(error, "%s is not plain text; save it as UTF-8", path);
-    /* inih would take a file whose lines end in CR for one section's heading, and ignore the rest.
-     */
-    for (char *end = reading.cursor; (end = strchr(end, '\r')); end++)
-        *end = end[1] == '\n' ? ' ' : '\n';
     if (&ini_max_line)
         ini_max_line = MAX_LINE;
-    int line = ini_parse_stream(next_line, &reading, on_key, &reading);
-    if (line && !(reading.failed && line == reading.line))
-        error_set(error, "this is neither [SECTION] nor KEY = VALUE");
-    else if (reading.failed)
-        line = reading.line;
+    int line = ini_parse_stream(next_line, reading, on_key, reading);
+    if (line && !(reading->failed && line == reading->file.line))
+        error_set(reading->error, "this is neither [SECTION] nor KEY = VALUE");
+    else if (reading->failed)
+        line = reading->file.line;
     if (line)
-        error_prefix(error, "%s:%d", path, line);
+        error_prefix(reading->error, "%s:%d", path, line);
     return line ? -1 : 0;
 }
 
@@ -269,14 +256,13 @@ static int check_builds(const struct options *options, struct error *error)
 int config_apply(struct options *options, struct error *error)
 {
     char *path = config_path("config");
-    struct buffer text = {0};
-    int status = 0;
+    struct reading reading = {
+        .options = options, .first_settings = options->settings_count, .error = error};
+    int status = typed_file_read(&reading.file, path, MAX_CONFIG_SIZE, error);
 
-    if (!file_read(path, MAX_CONFIG_SIZE, &text))
-        status = parse(options, path, &text, error);
-    else if (errno != ENOENT && errno != ENOTDIR)
-        status = fail(error, "cannot read %s: %m", path);
-    buffer_free(&text);
+    if (!status)
+        status = parse(&reading, path);
+    buffer_free(&reading.file.text);
     free(path);
 
     /* With one target, its debug files are the run's. */

@@ -1,6 +1,5 @@
 #include "host-tools/session/trust.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -40,36 +39,24 @@ static const char *key_of_line(const char *line, const struct address *device)
     return same ? line + size + strspn(line + size, BLANKS) : NULL;
 }
 
-static int read_pins(const char *path, struct buffer *text, struct error *error)
-{
-    if (file_read(path, MAX_PINS_SIZE, text) && errno != ENOENT)
-        return fail(error, "cannot read %s: %m", path);
-    if (memchr(text->data, '\0', text->size))
-        return fail(error, "%s is not plain text; save it as UTF-8", path);
-    return 0;
-}
-
 int pinned_key_find(const struct address *device, struct public_key *key, struct error *error)
 {
     char *path = config_path(PINS_FILE);
-    struct buffer text = {0};
-    int found = read_pins(path, &text, error);
-    char *cursor = (char *)text.data;
-    int number = 0;
+    struct typed_file file;
+    int found = typed_file_read(&file, path, MAX_PINS_SIZE, error);
 
-    for (const char *line; !found && (line = text_next_line(&cursor));) {
+    for (const char *line; !found && (line = typed_file_next_line(&file));) {
         const char *key_text = key_of_line(line, device);
 
-        number++;
         if (key_text && key_parse(key_text, key))
             found = fail(error,
                          "%s:%d is damaged; correct that line, or remove it to pin the "
                          "device's key anew",
-                         path, number);
+                         path, file.line);
         else if (key_text)
             found = 1;
     }
-    buffer_free(&text);
+    buffer_free(&file.text);
     free(path);
     return found;
 }
@@ -77,12 +64,11 @@ int pinned_key_find(const struct address *device, struct public_key *key, struct
 static int rewrite_pins(const char *path, const struct address *device,
                         const struct public_key *key, struct error *error)
 {
-    struct buffer text = {0};
+    struct typed_file file;
     struct buffer kept = {0};
-    int replaced = read_pins(path, &text, error);
-    char *cursor = replaced ? NULL : (char *)text.data;
+    int replaced = typed_file_read(&file, path, MAX_PINS_SIZE, error);
 
-    for (const char *line; (line = text_next_line(&cursor));) {
+    for (const char *line; replaced >= 0 && (line = typed_file_next_line(&file));) {
         if (key_of_line(line, device))
             replaced++;
         else if (*line)
@@ -96,7 +82,7 @@ static int rewrite_pins(const char *path, const struct address *device,
                       device->host, device->port, key_text(key).text);
     if (replaced >= 0 && file_write(path, kept.data, kept.size, true))
         replaced = fail(error, "cannot write %s: %m", path);
-    buffer_free(&text);
+    buffer_free(&file.text);
     buffer_free(&kept);
     return replaced;
 }
