@@ -3,8 +3,6 @@
 #include <bpf/libbpf.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "host-tools/base/escape.h"
 #include "host-tools/base/messages.h"
@@ -16,21 +14,20 @@
 /* pahole is what a kernel's own build makes its BTF with. */
 static struct btf *convert_dwarf(const char *vmlinux, struct error *error)
 {
-    int memory = memfd_create("types", 0);
-    char *output = format_string("/proc/self/fd/%d", memory);
+    struct buffer raw = {0};
 
     notice("reading the types in %s, once for this build...", vmlinux);
-    int status = run_program((const char *[]){"pahole", "--jobs", "--lang_exclude=rust",
-                                              "--skip_encoding_btf_vars", "--btf_encode_detached",
-                                              output, "--", vmlinux, NULL});
-    struct btf *types = status ? NULL : btf__parse_raw(output);
+    int status = run_for_output(
+        (const char *[]){"pahole", "--jobs", "--lang_exclude=rust", "--skip_encoding_btf_vars",
+                         "--btf_encode_detached", run_output_file, "--", vmlinux, NULL},
+        &raw);
+    struct btf *types = status ? NULL : btf__new(raw.data, (uint32_t)raw.size);
 
     if (status < 0)
         error_set(error, "cannot run pahole to read the types in %s: %m; install it", vmlinux);
     else if (!types)
         error_set(error, "pahole cannot read the types in %s; try a later release", vmlinux);
-    close(memory);
-    free(output);
+    buffer_free(&raw);
     return types;
 }
 

@@ -3,8 +3,6 @@
 #include <elf.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 #include <wordexp.h>
 
 #include "host-tools/base/messages.h"
@@ -30,9 +28,10 @@ bool names_bpf_file(const char *term)
            strncmp(term, "uprobe:", 7) != 0 && strncmp(term, "mem:", 4) != 0;
 }
 
-static int run_compiler(const char **argv, const char *path, struct error *error)
+static int run_compiler(const char **argv, const char *path, struct buffer *object,
+                        struct error *error)
 {
-    int status = run_program(argv);
+    int status = run_for_output(argv, object);
 
     if (status < 0)
         return fail(error,
@@ -44,11 +43,13 @@ static int run_compiler(const char **argv, const char *path, struct error *error
                     "%s does not compile; if <bpf/bpf_helpers.h> is what is missing, install "
                     "libbpf-dev",
                     path);
+    if (object->size > MAX_OBJECT_SIZE)
+        return fail(error, "%s compiles to more than the limit of 16 MiB", path);
     return 0;
 }
 
 static int compile_to(const struct target *target, const char *path, const char *headers,
-                      const char *output, struct error *error)
+                      struct buffer *object, struct error *error)
 {
     const struct options *options = target->options;
     const char *fixed[] = {
@@ -66,7 +67,7 @@ static int compile_to(const struct target *target, const char *path, const char 
         "-fno-temp-file",
         "-c",
         "-o",
-        output,
+        run_output_file,
     };
     const char **argv = NULL;
     size_t count = 0;
@@ -81,7 +82,7 @@ static int compile_to(const struct target *target, const char *path, const char 
     char *not_an_option = format_string("%s%s", strchr("-@", *path) ? "./" : "", path);
     *ARRAY_PUSH(argv, count) = not_an_option;
     *ARRAY_PUSH(argv, count) = NULL;
-    int status = run_compiler(argv, path, error);
+    int status = run_compiler(argv, path, object, error);
     free(not_an_option);
     free((void *)argv);
     wordfree(&extra);
@@ -109,15 +110,9 @@ static int compile(struct target *target, const char *path, struct buffer *objec
 
     if (!headers)
         return -1;
-    int memory = memfd_create("object", 0);
-    char *output = format_string("/proc/self/fd/%d", memory);
-    int status = compile_to(target, path, headers, output, error);
-    if (!status && file_read(output, MAX_OBJECT_SIZE, object))
-        status = fail(error, "cannot read what clang made of %s: %m", path);
+    int status = compile_to(target, path, headers, object, error);
     if (!status && target->options->dump_object)
         status = keep_object(path, object, error);
-    close(memory);
-    free(output);
     free(headers);
     return status;
 }
