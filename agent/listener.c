@@ -1,11 +1,9 @@
 #include "agent/listener.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -17,20 +15,13 @@
 #include "agent/loop.h"
 #include "agent/obstacles.h"
 #include "agent/session.h"
-#include "proto/address.h"
+#include "agent/transport.h"
 #include "proto/clock.h"
-#include "proto/serial.h"
 
 #define MAX_SESSIONS 16
 #define MAX_STRANGERS 16 /* in their handshake; one more displaces the oldest */
 #define MAX_SILENT 256   /* connected but yet to speak, which costs only a descriptor */
 #define HANDSHAKE_TIME (20 * SECOND)
-
-union socket_address {
-    struct sockaddr any;
-    struct sockaddr_in v4;
-    struct sockaddr_in6 v6;
-};
 
 /* Shared with the children, so that the listener sees them authenticate. */
 struct child {
@@ -54,54 +45,10 @@ struct listener {
     const struct listener_options *options;
     struct tls_identity *identity;
     struct loop loop;
-    int socket; /* -1 if it listens on `serial` */
-    struct serial serial;
+    const struct transport *transport;
     struct child *children;
     struct silent silent[MAX_SILENT];
 };
-
-struct address_text {
-    char text[INET6_ADDRSTRLEN + sizeof "[]:65535"];
-};
-
-static struct address_text describe(int fd, int (*get_name)(int, struct sockaddr *, socklen_t *))
-{
-    union socket_address address = {0};
-    char host[INET6_ADDRSTRLEN] = "?";
-    struct address_text out;
-
-    get_name(fd, &address.any, &(socklen_t){sizeof address});
-    bool v6 = address.any.sa_family == AF_INET6;
-    inet_ntop(address.any.sa_family, v6 ? (void *)&address.v6.sin6_addr : &address.v4.sin_addr,
-              host, sizeof host);
-    snprintf(out.text, sizeof out.text, v6 ? "[%s]:%u" : "%s:%u", host, ntohs(address.v4.sin_port));
-    return out;
-}
-
-static int open_socket(const char *text, struct address address, struct error *error)
-{
-    union socket_address where = {0};
-    int family = !*address.host || strchr(address.host, ':') ? AF_INET6 : AF_INET;
-    const char *host = strcmp(address.host, "localhost") == 0 ? "127.0.0.1" : address.host;
-    if (*host &&
-        inet_pton(family, host,
-                  family == AF_INET ? (void *)&where.v4.sin_addr : &where.v6.sin6_addr) != 1)
-        return fail(error, "--listen takes ADDR[:PORT] or :PORT with a numeric address, not \"%s\"",
-                    text);
-    int fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 && !*host)
-        fd = socket(family = AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    where.v4.sin_family = (sa_family_t)family;
-    where.v4.sin_port = htons((uint16_t)strtoul(address.port, NULL, 10));
-    if (fd >= 0) {
-        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
-    }
-    if (fd < 0 || bind(fd, &where.any, sizeof where) || listen(fd, MAX_SILENT))
-        return fail(error, "cannot listen on %s:%s: %m; choose another place with --listen",
-                    address.host, address.port);
-    return fd;
-}
 
 /* Any key may finish the handshake, so that a refusal can be put in words. */
 static bool note_key(void *context, const struct public_key *key)
@@ -127,15 +74,12 @@ static bool leave_strangers(struct child *child, unsigned state)
 
 static int serve(struct listener *listener, struct child *self, int fd)
 {
-    struct address_text peer =
-        listener->socket < 0 ? (struct address_text){"serial line"} : describe(fd, getpeername);
+    const char *peer = listener->transport->name_peer(fd);
     struct public_key key = {0};
     struct link link;
 
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    close(listener->socket);
-    close(listener->serial.tty);
-    close(listener->serial.call.socket);
+    listener->transport->leave();
     for (size_t i = 0; i < MAX_SILENT; i++)
         if (listener->silent[i].fd >= 0)
             close(listener->silent[i].fd);
@@ -144,7 +88,7 @@ static int serve(struct listener *listener, struct child *self, int fd)
     if (link_handshake(&link, now_ns() + HANDSHAKE_TIME))
         return EXIT_TAPLINE_FAILED;
     if (!authorized_has(listener->options->authorized_keys, &key)) {
-        LOG("%s: refused: its key is not in %s", peer.text, listener->options->authorized_keys);
+        LOG("%s: refused: its key is not in %s", peer, listener->options->authorized_keys);
         return session_refuse(&link, "the device does not accept your key; add the line that "
                                      "`host-decode key` prints to its authorized_keys");
     }
@@ -153,9 +97,9 @@ static int serve(struct listener *listener, struct child *self, int fd)
                               "the agent is serving its limit of 16 sessions; end one first");
     if (!leave_strangers(self, AUTHORIZED))
         return EXIT_TAPLINE_FAILED;
-    LOG("%s: session begins", peer.text);
+    LOG("%s: session begins", peer);
     int status = session_serve(&link);
-    LOG("%s: session ends", peer.text);
+    LOG("%s: session ends", peer);
     return status;
 }
 
@@ -234,11 +178,6 @@ static void admit(struct listener *listener, int fd)
     loop_watch(&listener->loop, fd, peer_spoke, listener);
 }
 
-static void peer_connected(void *context, int socket)
-{
-    admit(context, accept4(socket, NULL, NULL, SOCK_CLOEXEC));
-}
-
 /* Gives the time at which the next one is due. */
 static uint64_t expire_silent(struct listener *listener)
 {
@@ -266,31 +205,16 @@ static int load_identity(struct listener *listener, mbedtls_pk_context *key, str
     return listener->identity ? 0 : -1;
 }
 
-static int open_place(struct listener *listener, struct error *error)
+/* Gives the name of the place, or NULL. */
+static const char *open_transport(struct listener *listener, struct error *error)
 {
     const char *text = listener->options->address;
     struct address address;
 
-    listener->socket = listener->serial.tty = listener->serial.call.socket = -1;
     if (address_parse(text, &address, error))
-        return -1;
-    if (address_is_serial(&address))
-        return serial_open(&listener->serial, &address, false, error);
-    listener->socket = open_socket(text, address, error);
-    loop_watch(&listener->loop, listener->socket, peer_connected, listener);
-    return listener->socket < 0 ? -1 : 0;
-}
-
-static void wait_for_peers(struct listener *listener)
-{
-    struct pollfd fds[SERIAL_POLL_FDS];
-    bool on_line = listener->socket < 0;
-
-    if (on_line)
-        admit(listener, serial_work(&listener->serial));
-    uint64_t due = expire_silent(listener);
-    uint64_t line_due = on_line ? serial_poll_fds(&listener->serial, fds) : NEVER;
-    loop_wait(&listener->loop, fds, on_line ? SERIAL_POLL_FDS : 0, MIN(due, line_due));
+        return NULL;
+    listener->transport = address_is_serial(&address) ? &serial_transport : &tcp_transport;
+    return listener->transport->open(text, &address, error);
 }
 
 int listener_run(const struct listener_options *options, struct error *error)
@@ -303,7 +227,10 @@ int listener_run(const struct listener_options *options, struct error *error)
     /* Any other problem is better told to the host, which can still ask what is missing. */
     if ((geteuid() != 0 && check_obstacles(error)) ||
         authorized_check_file(options->authorized_keys, error) ||
-        load_identity(&listener, &key, error) || open_place(&listener, error))
+        load_identity(&listener, &key, error))
+        return -1;
+    const char *place = open_transport(&listener, error);
+    if (!place)
         return -1;
     void *shared = mmap(NULL, MAX_CHILDREN * sizeof(struct child), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -311,13 +238,11 @@ int listener_run(const struct listener_options *options, struct error *error)
     for (size_t i = 0; i < MAX_SILENT; i++)
         listener.silent[i].fd = -1;
     key_public(&key, &public);
-    LOG("listening on %s with the key %s",
-        listener.socket < 0 ? options->address : describe(listener.socket, getsockname).text,
-        key_text(&public).text);
+    LOG("listening on %s with the key %s", place, key_text(&public).text);
 
     kernel_types();
     while (!loop_took_signal(SIGTERM)) {
-        wait_for_peers(&listener);
+        admit(&listener, listener.transport->wait(&listener.loop, expire_silent(&listener)));
         if (loop_took_signal(SIGCHLD))
             reap(&listener, -1, WNOHANG);
     }

@@ -1,4 +1,4 @@
-/* Accepts hosts over TCP or a serial line, and gives each a process of its own. */
+/* Admits the hosts that come over a transport, and gives each a process of its own. */
 #ifndef TAPLINE_AGENT_LISTENER_H
 #define TAPLINE_AGENT_LISTENER_H
 
