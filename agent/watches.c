@@ -9,6 +9,7 @@
 
 #include "agent/tasks.h"
 #include "agent/watch_value.h"
+#include "bpf/stacks.h"
 #include "proto/clock.h"
 
 #define SMALL_RING (1U << 20)
@@ -39,7 +40,7 @@ static void load_programs(struct watches *watches)
         if (bpf_map_update_elem(watches->outputs, &ring->cpu, &ring->fd, BPF_ANY))
             return;
     }
-    for (uint32_t i = 0; i < watches->count; i++) {
+    EACH_WATCH(watches, i) {
         const Tl__Watch *plan = watches->items[i].plan;
         struct value_program program = {watches->outputs, watches->runs, i, plan->length,
                                         !plan->relocatable && plan->address >> 63};
@@ -83,7 +84,7 @@ void watches_close(struct watches *watches)
     while (watches->armed_count)
         close_armed(watches, 0);
     free(watches->armed);
-    for (size_t i = 0; i < watches->count; i++)
+    EACH_WATCH(watches, i)
         close(watches->items[i].program);
     close(watches->outputs);
     close(watches->runs);
@@ -182,6 +183,19 @@ void watches_retire(struct watches *watches, uint32_t watch)
             watches->armed[i].limit = 0;
         }
     }
+}
+
+void watches_tell_disarmed(struct watches *watches, uint32_t watch, char *why)
+{
+    struct drain *drain = &watches->rings.capture->drain;
+    struct payload text = {.data = (uint8_t *)why, .size = (uint32_t)strlen(why)};
+
+    drain_emit(drain, &(struct row){.kind = ROW_DISARMED,
+                                    .id = watch,
+                                    .time = drain->time,
+                                    .payloads = &text,
+                                    .payload_count = 1});
+    free(why);
 }
 
 void watches_enable(struct watches *watches, bool enabled)

@@ -7,6 +7,8 @@
 
 #define MAX_WATCHES 32 /* a bit each in a mask */
 
+#define EACH_WATCH(watches, index) for (uint32_t(index) = 0; (index) < (watches)->count; (index)++)
+
 struct watch {
     const Tl__Watch *plan;
     int program; /* reads the value; less than 0 if there is none */
@@ -53,6 +55,9 @@ void watches_disarm(struct watches *watches, uint32_t watch, uint32_t pid);
 
 /* Turns a watch off everywhere, for good. */
 void watches_retire(struct watches *watches, uint32_t watch);
+
+/* Tells the host that a watch is off, or misses a process. Frees `why`. */
+void watches_tell_disarmed(struct watches *watches, uint32_t watch, char *why);
 
 /* Says in words why the kernel refused a breakpoint with this errno. */
 const char *watch_failure(int cause);
