@@ -2,14 +2,16 @@
 
 from pathlib import Path
 
-from tests.harness import BOARD, BOTH, BUILD, Guest, GuestTest, HostTest, on
-from tests.harness.files import scratch
+from tests.harness import BOARD, BOTH, BUILD, ROOT, Guest, GuestTest, HostTest, on
+from tests.harness.files import compile_program, scratch
 from tests.harness.guest import AGENT
 from tests.system.probed import with_shared_index
+from tests.system.watched import in_order, names
 
 RECORDING = "/var/log/tapline-boot.data"
 FIRST = "/sbin/tapline-agent"
-RC = "#!/bin/sh\nmkdir -p /var/log; /bin/echo early >/dev/null\n"
+BPF_PROGRAM = ROOT / "tests/programs/bpf/boot.bpf.c"
+RC = "#!/bin/sh\nmkdir -p /var/log; /bin/echo early >/dev/null; /extension_load getppid 1\n"
 
 
 class Boot(GuestTest):
@@ -20,11 +22,13 @@ class Boot(GuestTest):
 
     @on(BOARD, *BOTH)
     def test_as_the_first_process(self) -> None:
-        plan = self.plan("-k", self.target.path("vmlinux"), "-e", "%process,mount,write")
+        events = f"%process,mount,write,getppid,{BPF_PROGRAM}"
+        plan = self.plan("-k", self.target.path("vmlinux"), "-g", "-e", events)
         script = scratch() / "rc"
         script.write_text(RC)
         script.chmod(0o755)
-        files = {FIRST: BUILD / self.target.arch / "tapline-agent", "/boot.plan": plan}
+        load = compile_program("extension_load", self.target.arch)
+        files = {FIRST: BUILD / self.target.arch / "tapline-agent", "/boot.plan": plan, "/extension_load": load}
         console = "ttyS0" if self.target.arch == "x86_64" else "ttyAMA0"
         line = f"console={console} quiet no_timer_check random.trust_cpu=on rdinit={FIRST} splash"
         options = ["-append", f"{line} -- --boot /boot.plan --then /init"]
@@ -41,7 +45,7 @@ class Boot(GuestTest):
         self.assertEqual(guest.sh("grep -c ' proc \\| sysfs ' /proc/mounts"), "2")
 
         self.new_host(["--target", guest.address()]).run("fetch", "-o", plan.parent / "data")
-        result = self.offline.json("-i", plan.parent / "data")
+        result = self.offline.json("-i", plan.parent / "data", "--sysroot", load.parent)
         self.assertEqual(result.stderr, f"{result.totals[0]} events, 0 lost\n")
         started = result.values("execve", "argv")
         self.assertEqual(started[0][:2], ["/bin/busybox", "mkdir"])
@@ -50,6 +54,12 @@ class Boot(GuestTest):
         self.assertEqual(guest.get("/proc/1/cmdline"), b"/bin/busybox\0sh\0/init\0splash\0")
         self.assertEqual({it["ret"] for it in result.named("mount")}, {0})
         self.assertIn("1</dev/null>", self.offline.run("-i", plan.parent / "data").stdout)
+
+        (call,) = (it for it in result.named("getppid") if it["comm"] == load.name)
+        self.assertTrue(in_order(["main", "_start"], names(call)), call)
+        steps = [it["args"] for it in result.named("steps")]
+        places = [step["place"] for step in steps if step["pid"] == call["pid"]]
+        self.assertEqual(places, ["function", "tracepoint"])
 
     def record(self, script: str, *options: str) -> Path:
         plan = self.plan("--arch", self.target.arch, "--record-to", "/tmp/boot.data", *options)
