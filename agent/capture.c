@@ -111,7 +111,7 @@ struct capture *capture_new(const Tl__Plan *plan, struct link *link, struct loop
     capture->loop = loop;
     if (has_command)
         capture->command = command_new(command, link, loop, exit_status, error);
-    drain_open(&capture->drain, link, plan->max_events);
+    drain_open(&capture->drain, link, plan);
     if ((has_command && !capture->command) || load(capture, error) || arm(capture, error)) {
         capture_free(capture);
         return NULL;

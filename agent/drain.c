@@ -8,12 +8,12 @@
 /* Covers a store that is still on its way to memory, and CPUs whose clocks differ slightly. */
 #define SETTLING_TIME 200000
 
-void drain_open(struct drain *drain, struct link *link, uint64_t max_events)
+void drain_open(struct drain *drain, struct link *link, const Tl__Plan *plan)
 {
     *drain = (struct drain){.link = link,
-                            .batch = batch_writer_new(),
+                            .batch = batch_writer_new(plan->format),
                             .time = now_ns(),
-                            .events_left = max_events ? max_events : NEVER};
+                            .events_left = plan->max_events ? plan->max_events : NEVER};
 }
 
 void drain_close(struct drain *drain)

@@ -34,8 +34,7 @@ struct feed {
     uint64_t next_time; /* NEVER if there is no record */
 };
 
-/* `max_events` is 0 for no limit. */
-void drain_open(struct drain *drain, struct link *link, uint64_t max_events);
+void drain_open(struct drain *drain, struct link *link, const Tl__Plan *plan);
 void drain_close(struct drain *drain);
 
 /* Feeds are borrowed until the drain is closed. */

@@ -17,7 +17,7 @@ root=$work/root
 write_copyright() {
     local library
     cat LICENSE
-    for library in musl libbpf elfutils zlib protobuf-c mbedtls; do
+    for library in musl libbpf elfutils zlib libdeflate protobuf-c mbedtls; do
         printf '\n\n======== %s, which is linked in ========\n\n' $library
         cat "$(source_of $library)/debian/copyright"
     done

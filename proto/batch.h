@@ -8,6 +8,7 @@
 #include "proto/batch.pb-c.h"
 #include "proto/error.h"
 #include "proto/payload.h"
+#include "proto/version.h"
 
 #define MAX_ROW_PAYLOADS (3 * MAX_STEPS_RUN + 64)
 
@@ -35,7 +36,8 @@ struct row {
 
 struct batch_writer;
 
-struct batch_writer *batch_writer_new(void);
+/* `format` is that of the recording that the batches may go into. */
+struct batch_writer *batch_writer_new(uint32_t format);
 void batch_writer_free(struct batch_writer *writer);
 
 /* Returns true if the batch is now full, and has to be finished before the next row. */

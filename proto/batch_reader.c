@@ -10,11 +10,13 @@ struct batch_reader {
     Tl__Batch *batch;
     struct row_thread *threads;
     struct last_row *last;
+    struct last_payload *last_payloads;
     struct payload *payloads;
     struct stack_deltas stacks;
     struct row row;
     size_t next_row;
     size_t next_value;
+    size_t next_change;
     size_t next_payload;
     size_t next_byte;
 };
@@ -33,33 +35,79 @@ static bool shapes_are_valid(const Tl__Batch *batch, uint32_t *most_payloads)
     return batch->n_shapes <= MAX_ROWS && batch->n_threads <= MAX_ROWS;
 }
 
+/* How much of each column the rows checked so far take. */
+struct usage {
+    size_t values;
+    size_t changes;
+    size_t payloads;
+    size_t bytes;
+};
+
+/* Which of the next run's words are listed. It has 1 to 32. */
+static uint32_t listed_words(const Tl__Batch *batch, size_t *next_change, uint32_t count)
+{
+    return batch->n_changes ? batch->changes[(*next_change)++] : UINT32_MAX >> (32 - count);
+}
+
+static bool run_is_valid(const Tl__Batch *batch, struct usage *used, uint32_t count)
+{
+    if (batch->n_changes && used->changes == batch->n_changes)
+        return false;
+    uint32_t listed = listed_words(batch, &used->changes, count);
+    used->values += (size_t)__builtin_popcount(listed);
+    return listed >> (count - 1) <= 1;
+}
+
+static bool payload_is_valid(const Tl__Batch *batch, struct usage *used, uint32_t place)
+{
+    if (used->payloads == batch->n_payload_kinds)
+        return false;
+    uint32_t kind = batch->payload_kinds[used->payloads];
+    uint32_t size = batch->payload_sizes[used->payloads++];
+    if ((kind >> 2 & 3) >= PHASE_COUNT)
+        return false;
+    if (kind & KIND_AS_WORDS)
+        return fits_last_payload(place, kind & 3, size) &&
+               run_is_valid(batch, used, word_count(size));
+    if ((kind & 3) == PAYLOAD_FILE)
+        return size < batch->n_files;
+    used->bytes += size;
+    return true;
+}
+
 static bool columns_are_valid(const Tl__Batch *batch)
 {
     size_t rows = batch->n_row_shapes;
-    size_t values = 0;
-    size_t payloads = 0;
-    size_t bytes = 0;
+    struct usage used = {0};
 
-    if (batch->n_row_threads != rows || batch->n_gaps != rows || batch->n_durations != rows)
+    if (batch->n_row_threads != rows || batch->n_gaps != rows || batch->n_durations != rows ||
+        batch->n_payload_sizes != batch->n_payload_kinds)
         return false;
     for (size_t i = 0; i < rows; i++) {
         if (batch->row_shapes[i] >= batch->n_shapes || batch->row_threads[i] >= batch->n_threads)
             return false;
-        values += batch->shapes[batch->row_shapes[i]]->values;
-        payloads += batch->shapes[batch->row_shapes[i]]->payloads;
-    }
-    if (batch->n_values != values || batch->n_payload_kinds != payloads ||
-        batch->n_payload_sizes != payloads)
-        return false;
-    for (size_t i = 0; i < payloads; i++) {
-        if ((batch->payload_kinds[i] >> 2 & 3) >= PHASE_COUNT)
+        const Tl__Shape *shape = batch->shapes[batch->row_shapes[i]];
+        if (shape->values && !run_is_valid(batch, &used, shape->values))
             return false;
-        if ((batch->payload_kinds[i] & 3) != PAYLOAD_FILE)
-            bytes += batch->payload_sizes[i];
-        else if (batch->payload_sizes[i] >= batch->n_files)
-            return false;
+        for (uint32_t place = 0; place < shape->payloads; place++)
+            if (!payload_is_valid(batch, &used, place))
+                return false;
     }
-    return bytes == batch->payload_data.len;
+    return used.values == batch->n_values && used.changes == batch->n_changes &&
+           used.payloads == batch->n_payload_kinds && used.bytes == batch->payload_data.len;
+}
+
+static void make_last_rows(struct batch_reader *reader)
+{
+    const Tl__Batch *batch = reader->batch;
+    uint32_t payloads = 0;
+
+    reader->last = must(calloc(batch->n_shapes + 1, sizeof *reader->last));
+    for (size_t i = 0; i < batch->n_shapes; i++) {
+        reader->last[i].payloads = payloads;
+        payloads += last_payload_count(batch->shapes[i]->payloads);
+    }
+    reader->last_payloads = must(calloc(payloads + 1, sizeof *reader->last_payloads));
 }
 
 static struct row_thread *unpack_threads(const Tl__Batch *batch)
@@ -98,7 +146,7 @@ struct batch_reader *batch_reader_new(const Tl__Events *events, struct error *er
     struct batch_reader *reader = must(calloc(1, sizeof *reader));
     reader->batch = batch;
     reader->threads = unpack_threads(batch);
-    reader->last = must(calloc(batch->n_shapes + 1, sizeof *reader->last));
+    make_last_rows(reader);
     reader->payloads = must(calloc(most_payloads + 1, sizeof *reader->payloads));
     reader->row.payloads = reader->payloads;
     reader->row.time = batch->base_time;
@@ -113,25 +161,43 @@ void batch_reader_free(struct batch_reader *reader)
     stack_deltas_free(&reader->stacks);
     free(reader->threads);
     free(reader->last);
+    free(reader->last_payloads);
     free(reader->payloads);
     free(reader);
 }
 
-static struct payload next_payload(struct batch_reader *reader)
+static void next_run(struct batch_reader *reader, uint64_t *words, uint32_t count)
+{
+    for (uint32_t listed = listed_words(reader->batch, &reader->next_change, count); listed;
+         listed &= listed - 1)
+        decode_delta(&words[__builtin_ctz(listed)], reader->batch->values[reader->next_value++]);
+}
+
+static struct payload next_payload(struct batch_reader *reader, const struct last_row *last,
+                                   uint32_t place)
 {
     const Tl__Batch *batch = reader->batch;
+    struct last_payload *earlier = reader->last_payloads + last->payloads;
     uint32_t kind = batch->payload_kinds[reader->next_payload];
     uint32_t size = batch->payload_sizes[reader->next_payload++];
     struct payload payload = {(const uint8_t *)"", 0, (uint8_t)(kind >> 4), kind >> 2 & 3,
                               kind & 3};
 
-    if (payload.status == PAYLOAD_FILE && batch->files[size].len) {
+    if (kind & KIND_AS_WORDS) {
+        next_run(reader, earlier[place].words, word_count(size));
+        payload.data = (const uint8_t *)earlier[place].words;
+        payload.size = size;
+    } else if (payload.status == PAYLOAD_FILE && batch->files[size].len) {
         payload.data = batch->files[size].data;
         payload.size = (uint32_t)batch->files[size].len;
     } else if (payload.status != PAYLOAD_FILE && size) {
         payload.data = batch->payload_data.data + reader->next_byte;
         payload.size = size;
         reader->next_byte += size;
+        if (fits_last_payload(place, payload.status, size)) {
+            earlier[place].words[word_count(size) - 1] = 0;
+            memcpy(earlier[place].words, payload.data, size);
+        }
     }
     return payload;
 }
@@ -153,12 +219,12 @@ const struct row *batch_next(struct batch_reader *reader)
     row->thread = reader->threads[batch->row_threads[index]];
     row->duration = decode_delta(&last->duration, batch->durations[index]);
     row->time += decode_delta(&last->gap, batch->gaps[index]) + row->duration;
-    for (uint32_t i = 0; i < shape->values; i++)
-        decode_delta(&last->values[i], batch->values[reader->next_value++]);
+    if (shape->values)
+        next_run(reader, last->values, shape->values);
     row->values = last->values;
     row->value_count = shape->values;
     for (uint32_t i = 0; i < shape->payloads; i++) {
-        reader->payloads[i] = next_payload(reader);
+        reader->payloads[i] = next_payload(reader, last, i);
         if (reader->payloads[i].tag >= FIRST_COMMON_TAG)
             stack_delta_decode(&reader->stacks, row->thread.tid, &reader->payloads[i]);
     }

@@ -10,6 +10,10 @@
 #define MAX_SHAPES 512
 #define MAX_THREADS 512
 #define FULL_PAYLOAD_BYTES (192U << 10)
+#define FULL_VALUES (MAX_ROWS * MAX_ROW_VALUES)
+
+#define MAX_VARINT_SIZE 10
+#define MAX_FIELD_OVERHEAD 8
 
 /* Open-addressed, and never more than half full. Files may collide: one is then named twice. */
 #define INDEX_BITS 10
@@ -26,6 +30,7 @@ struct batch_state {
     uint32_t shape_count;
     uint32_t thread_count;
     uint32_t value_count;
+    uint32_t change_count;
     uint32_t last_thread;
     uint32_t events;
     uint64_t lost;
@@ -38,6 +43,7 @@ struct batch_state {
 };
 
 struct batch_writer {
+    bool lists_every_word;
     struct batch_state now;
     uint64_t shape_keys[MAX_SHAPES];
     struct last_row last[MAX_SHAPES];
@@ -46,7 +52,9 @@ struct batch_writer {
     uint32_t row_threads[MAX_ROWS];
     int64_t gaps[MAX_ROWS];
     int64_t durations[MAX_ROWS];
-    int64_t values[MAX_ROWS * MAX_ROW_VALUES];
+    int64_t values[FULL_VALUES + MAX_ROW_VALUES + DELTA_PAYLOADS * DELTA_WORDS];
+    uint32_t changes[MAX_ROWS * (1 + DELTA_PAYLOADS)];
+    struct buffer last_payloads; /* of struct last_payload */
     struct buffer payload_kinds; /* of uint32_t */
     struct buffer payload_sizes; /* of uint32_t */
     struct buffer payload_data;
@@ -59,15 +67,19 @@ struct batch_writer {
     Tl__Events events;
 };
 
-struct batch_writer *batch_writer_new(void)
+struct batch_writer *batch_writer_new(uint32_t format)
 {
-    return must(calloc(1, sizeof(struct batch_writer)));
+    struct batch_writer *writer = must(calloc(1, sizeof *writer));
+
+    writer->lists_every_word = format < 2;
+    return writer;
 }
 
 void batch_writer_free(struct batch_writer *writer)
 {
     if (!writer)
         return;
+    buffer_free(&writer->last_payloads);
     buffer_free(&writer->payload_kinds);
     buffer_free(&writer->payload_sizes);
     buffer_free(&writer->payload_data);
@@ -102,6 +114,17 @@ static Tl__Shape shape_from_key(uint64_t key)
     return shape;
 }
 
+static struct last_row first_of_shape(struct batch_writer *writer, const struct row *row)
+{
+    struct buffer *list = &writer->last_payloads;
+    struct last_row last = {.payloads = (uint32_t)(list->size / sizeof(struct last_payload))};
+    size_t size = last_payload_count(row->payload_count) * sizeof(struct last_payload);
+
+    memset(buffer_reserve(list, size), 0, size);
+    list->size += size;
+    return last;
+}
+
 static uint32_t intern_shape(struct batch_writer *writer, const struct row *row)
 {
     struct batch_state *now = &writer->now;
@@ -112,7 +135,7 @@ static uint32_t intern_shape(struct batch_writer *writer, const struct row *row)
         if (writer->shape_keys[now->shape_index[slot] - 1] == key)
             return now->shape_index[slot] - 1U;
     writer->shape_keys[now->shape_count] = key;
-    writer->last[now->shape_count] = (struct last_row){0};
+    writer->last[now->shape_count] = first_of_shape(writer, row);
     now->shape_index[slot] = (uint16_t)++now->shape_count;
     now->kinds |= 1ULL << row->kind;
     return now->shape_count - 1;
@@ -165,15 +188,90 @@ static uint32_t intern_file(struct batch_writer *writer, const struct payload *n
     return *known - 1;
 }
 
-static void add_payload(struct batch_writer *writer, const struct payload *payload)
-{
-    uint32_t kind = (uint32_t)(payload->tag << 4 | payload->phase << 2 | payload->status);
-    uint32_t size = payload->size;
+/* The words of a row's values or of a payload, on their way into the columns. */
+struct run {
+    int64_t *next;
+    uint32_t changes;
+};
 
-    if (payload->status == PAYLOAD_FILE)
-        size = intern_file(writer, payload);
+static struct run run_begin(struct batch_writer *writer)
+{
+    return (struct run){writer->values + writer->now.value_count, 0};
+}
+
+static void run_add(struct run *run, uint32_t index, int64_t delta, bool even_if_zero)
+{
+    *run->next = delta;
+    run->next += delta || even_if_zero;
+    run->changes |= (uint32_t)(delta != 0) << index;
+}
+
+static void run_keep(struct batch_writer *writer, struct run run)
+{
+    writer->now.value_count = (uint32_t)(run.next - writer->values);
+    if (!writer->lists_every_word)
+        writer->changes[writer->now.change_count++] = run.changes;
+}
+
+static void add_values(struct batch_writer *writer, const struct row *row, struct last_row *last)
+{
+    struct run run = run_begin(writer);
+
+    for (uint32_t i = 0; i < row->value_count; i++)
+        run_add(&run, i, encode_delta(&last->values[i], row->values[i]), writer->lists_every_word);
+    if (row->value_count)
+        run_keep(writer, run);
+}
+
+static uint64_t word_of(const struct payload *payload, uint32_t index)
+{
+    uint64_t word = 0;
+
+    if (8 * index + 8 <= payload->size)
+        __builtin_memcpy(&word, payload->data + 8 * (size_t)index, sizeof word);
+    else
+        for (uint32_t at = payload->size; at > 8 * index; at--)
+            word = word << 8 | payload->data[at - 1];
+    return word;
+}
+
+/* False if that would not halve it: text is better left for deflate to match. */
+static bool add_as_words(struct batch_writer *writer, const struct payload *payload,
+                         struct last_payload *last)
+{
+    struct run run = run_begin(writer);
+    uint32_t bytes = 0;
+
+    for (uint32_t i = 0; i < word_count(payload->size); i++) {
+        int64_t delta = encode_delta(&last->words[i], word_of(payload, i));
+
+        run_add(&run, i, delta, false);
+        bytes += delta ? (uint32_t)(70 - __builtin_clrsbll(delta)) / 7 : 0;
+    }
+    if (2 * bytes > payload->size)
+        return false;
+    run_keep(writer, run);
+    return true;
+}
+
+static void add_payload(struct batch_writer *writer, const struct row *row, uint32_t place,
+                        const struct last_row *last)
+{
+    struct last_payload *earlier =
+        (struct last_payload *)writer->last_payloads.data + last->payloads;
+    struct payload payload = row->payloads[place];
+
+    if (payload.tag >= FIRST_COMMON_TAG)
+        stack_delta_encode(&writer->stacks, row->thread.tid, &payload);
+    uint32_t kind = (uint32_t)(payload.tag << 4 | payload.phase << 2 | payload.status);
+    uint32_t size = payload.size;
+    if (payload.status == PAYLOAD_FILE)
+        size = intern_file(writer, &payload);
+    else if (!writer->lists_every_word && fits_last_payload(place, payload.status, size) &&
+             add_as_words(writer, &payload, &earlier[place]))
+        kind |= KIND_AS_WORDS;
     else if (size)
-        buffer_append(&writer->payload_data, payload->data, size);
+        buffer_append(&writer->payload_data, payload.data, size);
     buffer_append(&writer->payload_kinds, &kind, sizeof kind);
     buffer_append(&writer->payload_sizes, &size, sizeof size);
 }
@@ -194,23 +292,16 @@ bool batch_add(struct batch_writer *writer, const struct row *row)
     writer->gaps[now->rows] = encode_delta(&last->gap, start - now->last_time);
     writer->durations[now->rows] = encode_delta(&last->duration, row->duration);
     now->last_time = row->time;
-    for (uint32_t i = 0; i < row->value_count; i++)
-        writer->values[now->value_count + i] = encode_delta(&last->values[i], row->values[i]);
-    now->value_count += row->value_count;
-    for (uint32_t i = 0; i < row->payload_count; i++) {
-        struct payload payload = row->payloads[i];
-
-        if (payload.tag >= FIRST_COMMON_TAG)
-            stack_delta_encode(&writer->stacks, row->thread.tid, &payload);
-        add_payload(writer, &payload);
-    }
+    add_values(writer, row, last);
+    for (uint32_t i = 0; i < row->payload_count; i++)
+        add_payload(writer, row, i, last);
 
     if (row->kind < ROW_FIRST_NOTE)
         now->events++;
     else if (row->kind == ROW_LOST && row->value_count)
         now->lost += row->values[0];
     return ++now->rows == MAX_ROWS || now->shape_count == MAX_SHAPES ||
-           now->thread_count == MAX_THREADS ||
+           now->thread_count == MAX_THREADS || now->value_count >= FULL_VALUES ||
            writer->payload_data.size + writer->file_names.size + writer->payload_kinds.size >=
                FULL_PAYLOAD_BYTES;
 }
@@ -262,37 +353,29 @@ static void pack_tables(struct batch_writer *writer)
     }
 }
 
-/* Packs and deflates the batch in four parts, so that unlike data does not share codes. */
-static Tl__Deflated pack_batch(struct batch_writer *writer)
+static void pack_columns(struct batch_writer *writer)
 {
-    Tl__Batch columns[3] = {TL__BATCH__INIT, TL__BATCH__INIT, TL__BATCH__INIT};
-    struct deflate_part parts[1 + COUNT_OF(columns)];
-    size_t ends[COUNT_OF(parts)];
+    const struct batch_state *now = &writer->now;
+    Tl__Batch part = TL__BATCH__INIT;
 
-    columns[0].n_row_shapes = columns[0].n_row_threads = writer->now.rows;
-    columns[0].row_shapes = writer->row_shapes;
-    columns[0].row_threads = writer->row_threads;
-    columns[0].n_values = writer->now.value_count;
-    columns[0].values = writer->values;
-    columns[0].n_payload_kinds = columns[0].n_payload_sizes =
-        writer->payload_kinds.size / sizeof(uint32_t);
-    columns[0].payload_kinds = (uint32_t *)writer->payload_kinds.data;
-    columns[0].payload_sizes = (uint32_t *)writer->payload_sizes.data;
-    columns[1].n_gaps = columns[2].n_durations = writer->now.rows;
-    columns[1].gaps = writer->gaps;
-    columns[2].durations = writer->durations;
+    part.n_row_shapes = part.n_row_threads = part.n_gaps = part.n_durations = now->rows;
+    part.row_shapes = writer->row_shapes;
+    part.row_threads = writer->row_threads;
+    part.gaps = writer->gaps;
+    part.durations = writer->durations;
+    part.n_values = now->value_count;
+    part.values = writer->values;
+    part.n_changes = now->change_count;
+    part.changes = writer->changes;
+    part.n_payload_kinds = part.n_payload_sizes = writer->payload_kinds.size / sizeof(uint32_t);
+    part.payload_kinds = (uint32_t *)writer->payload_kinds.data;
+    part.payload_sizes = (uint32_t *)writer->payload_sizes.data;
 
-    writer->packed.size = 0;
-    pack_tables(writer);
-    ends[0] = writer->packed.size;
-    for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        message_append(&writer->packed, &columns[i]);
-        ends[i + 1] = writer->packed.size;
-    }
-    for (size_t i = 0, start = 0; i < COUNT_OF(parts); start = ends[i++])
-        parts[i] = (struct deflate_part){writer->packed.data + start, ends[i] - start,
-                                         i < 2 ? DEFLATE_REPEATS : DEFLATE_NOISE};
-    return deflate_parts(parts, COUNT_OF(parts), &writer->compressed);
+    /* Asking for the exact size would take as long again as packing does. */
+    size_t numbers = 4 * part.n_gaps + part.n_values + part.n_changes + 2 * part.n_payload_kinds;
+    size_t most =
+        numbers * MAX_VARINT_SIZE + (size_t)tl__batch__descriptor.n_fields * MAX_FIELD_OVERHEAD;
+    writer->packed.size += tl__batch__pack(&part, buffer_reserve(&writer->packed, most));
 }
 
 Tl__Events *batch_finish(struct batch_writer *writer)
@@ -300,7 +383,10 @@ Tl__Events *batch_finish(struct batch_writer *writer)
     tl__events__init(&writer->events);
     if (!writer->now.rows)
         return &writer->events;
-    writer->deflated = pack_batch(writer);
+    writer->packed.size = 0;
+    pack_tables(writer);
+    pack_columns(writer);
+    writer->deflated = deflate_bytes(writer->packed.data, writer->packed.size, &writer->compressed);
     writer->events.batch = &writer->deflated;
     writer->events.events = writer->now.events;
     writer->events.lost = writer->now.lost;
@@ -310,6 +396,6 @@ Tl__Events *batch_finish(struct batch_writer *writer)
     memset(&writer->now, 0, sizeof writer->now);
     stack_deltas_reset(&writer->stacks);
     writer->payload_kinds.size = writer->payload_sizes.size = writer->payload_data.size = 0;
-    writer->files.size = writer->file_names.size = 0;
+    writer->files.size = writer->file_names.size = writer->last_payloads.size = 0;
     return &writer->events;
 }

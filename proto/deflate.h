@@ -8,20 +8,7 @@
 
 #define MAX_INFLATED_SIZE (4U << 20)
 
-enum deflate_method {
-    DEFLATE_REPEATS, /* for anything that may repeat */
-    DEFLATE_NOISE,   /* entropy coding alone: faster, and smaller for measured times */
-};
-
-/* Each part gets codes of its own. */
-struct deflate_part {
-    const void *data;
-    size_t size;
-    enum deflate_method method;
-};
-
-/* Deflates the parts as one stream. The result points into `storage`, which is overwritten. */
-Tl__Deflated deflate_parts(const struct deflate_part *parts, size_t count, struct buffer *storage);
+/* The result points into `storage`, which is overwritten. Only one thread may call it. */
 Tl__Deflated deflate_bytes(const void *data, size_t size, struct buffer *storage);
 
 /* Appends to `out`. NULL counts as empty. */

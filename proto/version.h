@@ -4,11 +4,14 @@
 #include "proto/error.h"
 #include "proto/tapline.pb-c.h"
 
-#define TAPLINE_RELEASE "0.1.0"
+#define TAPLINE_RELEASE "0.2.0"
 
 /* Raise PROTOCOL with each addition; raise OLDEST_PROTOCOL only when older peers cannot work. */
-#define PROTOCOL 1
+#define PROTOCOL 2
 #define OLDEST_PROTOCOL 1
+
+/* Raised only if an older reader would misread the file; additions do not need it. */
+#define RECORDING_VERSION 2
 
 #define DEFAULT_PORT "7461"
 

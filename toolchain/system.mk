@@ -6,7 +6,7 @@ SBINDIR ?= $(PREFIX)/sbin
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-AGENT_PACKAGES := libbpf libelf zlib libprotobuf-c mbedtls mbedx509 mbedcrypto
+AGENT_PACKAGES := libbpf libelf zlib libdeflate libprotobuf-c mbedtls mbedx509 mbedcrypto
 HOST_PACKAGES := $(AGENT_PACKAGES) libdw libtraceevent inih libxxhash
 # These have no pkg-config file.
 HOST_OTHER_LIBS := -liberty -ldl -pthread $(if $(filter no,$(ZYDIS)),,-lZydis)

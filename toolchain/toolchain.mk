@@ -8,9 +8,9 @@ CACHE := $(abspath $(TAPLINE_BUILD_CACHE))
 override TAPLINE_BUILD_CACHE := $(CACHE)
 export TAPLINE_BUILD_CACHE
 
-RECIPES_x86_64 := uapi musl zlib libelf libbpf protobuf-c mbedtls
+RECIPES_x86_64 := uapi musl zlib libdeflate libelf libbpf protobuf-c mbedtls
 RECIPES_arm64 := $(RECIPES_x86_64)
-RECIPES_host := zlib elfutils libbpf protobuf-c mbedtls
+RECIPES_host := zlib libdeflate elfutils libbpf protobuf-c mbedtls
 
 recipe_hash = $(shell cat toolchain/sysroot.sh toolchain/recipes/mbedtls_config.h \
 	$(RECIPES_$1:%=toolchain/recipes/%.sh) | sha256sum | cut -c-12)
@@ -34,7 +34,7 @@ STRIP_x86_64 := x86_64-linux-gnu-strip
 STRIP_arm64 := aarch64-linux-gnu-strip
 STRIP_host := strip
 
-COMMON_LIBS := -lbpf -lelf -lz -lprotobuf-c -lmbedtls -lmbedx509 -lmbedcrypto
+COMMON_LIBS := -lbpf -lelf -lz -ldeflate -lprotobuf-c -lmbedtls -lmbedx509 -lmbedcrypto
 LIBS_x86_64 := -static -L$(SYSROOT_x86_64)/lib $(COMMON_LIBS)
 LIBS_arm64 := -static -L$(SYSROOT_arm64)/lib $(COMMON_LIBS)
 LIBS_host := -L$(SYSROOT_host)/lib -Wl,--as-needed -ldw $(COMMON_LIBS) \

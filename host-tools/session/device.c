@@ -99,7 +99,7 @@ static int insert(struct device *device, const Tl__Message *message, struct erro
 static int mark_gap(struct device *device, enum gap_edge edge, uint64_t time, const char *reason,
                     struct error *error)
 {
-    struct batch_writer *writer = batch_writer_new();
+    struct batch_writer *writer = batch_writer_new(RECORDING_VERSION);
     struct payload text = {.data = (const uint8_t *)reason, .size = (uint32_t)strlen(reason)};
 
     batch_add(

@@ -117,6 +117,7 @@ Tl__Plan *plan_make(struct target *target, const Tl__Hello *agent, struct error 
                        : MIN(DEFAULT_BUFFER_SIZE, target->facts->memory_bytes / MEMORY_SHARE));
     plan.message.max_events = options->paths.count ? 0 : options->max_events;
     plan.message.report_progress = target_has_company(target);
+    plan.message.format = RECORDING_VERSION;
     for (size_t i = 0; !status && i < target->source_count; i++)
         status = plan_source(&plan, &target->sources[i], error);
     Tl__Plan *whole = status ? NULL : finish(&plan, error);

@@ -226,7 +226,7 @@ void recorder_write(struct recorder *recorder, uint16_t number, const Tl__Messag
 void recorder_add_row(struct recorder *recorder, uint16_t stream, const struct row *row)
 {
     if (!recorder->rows)
-        recorder->rows = batch_writer_new();
+        recorder->rows = batch_writer_new(RECORDING_VERSION);
     if (batch_add(recorder->rows, row))
         recorder_end_rows(recorder, stream, 0);
 }

@@ -4,10 +4,9 @@
 
 #include <stdint.h>
 
-#define RECORDING_MAGIC "\x89TAPLINE"
+#include "proto/version.h"
 
-/* Raised only if an older reader would misread the file; additions do not need it. */
-#define RECORDING_VERSION 1
+#define RECORDING_MAGIC "\x89TAPLINE"
 
 struct recording_header {
     char magic[8];

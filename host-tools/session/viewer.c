@@ -206,7 +206,7 @@ static int take_events(struct viewer *viewer, const struct target *target,
     bool rewrite = target->recorder && viewer->options->paths.count;
 
     if (rewrite && !viewer->rewriter)
-        viewer->rewriter = batch_writer_new();
+        viewer->rewriter = batch_writer_new(RECORDING_VERSION);
     if (rewrite || !target->recorder)
         return take_rows(viewer, target, events, rewrite, error);
     if (viewer->options->stop_on.count) {

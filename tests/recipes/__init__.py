@@ -10,7 +10,7 @@ from tests.harness import ROOT
 from tests.harness.files import TRIPLETS, scratch
 
 RECIPES = ROOT / "board/yocto/recipes-devtools/tapline"
-AGENT_PACKAGES = ["libc6-dev", "libbpf-dev", "libmbedtls-dev", "libprotobuf-c-dev"]
+AGENT_PACKAGES = ["libc6-dev", "libbpf-dev", "libdeflate-dev", "libmbedtls-dev", "libprotobuf-c-dev"]
 HOST_PACKAGES = ["libdw-dev", "libiberty-dev", "libinih-dev", "libtraceevent-dev", "libxxhash-dev"]
 HARDENED = "-O2 -fPIE -fstack-protector-strong -D_FORTIFY_SOURCE=2 -Werror=format-security"
 BUILD_ID = "7a911e" * 4

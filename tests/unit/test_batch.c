@@ -4,13 +4,15 @@
 
 #include "tests/unit/unit.h"
 
-#define MOST_PAYLOADS 3
+#define MOST_PAYLOADS 10
+#define RECORD_SIZE 300
 #define MOST_ROWS 5000
 
 struct sample {
     struct row row;
     uint64_t values[MAX_ROW_VALUES];
     struct payload payloads[MOST_PAYLOADS];
+    uint8_t record[RECORD_SIZE];
 };
 
 static struct sample samples[MOST_ROWS];
@@ -32,6 +34,18 @@ static struct payload any_payload(void)
                             (uint8_t)random_below(PHASE_COUNT), (uint8_t)random_below(4)};
 }
 
+/* Like a struct from the kernel, it is much like the one before. */
+static struct payload next_record(uint8_t *copy)
+{
+    static uint8_t record[RECORD_SIZE];
+    static const uint32_t sizes[] = {1, 4, 8, 13, 144, 255, 256, 257, RECORD_SIZE};
+
+    record[random_below(random_below(2) ? 8 : RECORD_SIZE)] = (uint8_t)random_word();
+    memcpy(copy, record, RECORD_SIZE);
+    return (struct payload){copy, sizes[random_below(COUNT_OF(sizes))], 1, PHASE_EXIT,
+                            (uint8_t)random_below(2)};
+}
+
 /* `variety` is how many ids and threads there are to choose from. */
 static void fill(struct sample *sample, uint32_t variety)
 {
@@ -51,9 +65,10 @@ static void fill(struct sample *sample, uint32_t variety)
     };
     memset(sample->row.thread.comm + tid % COMM_SIZE, 0, COMM_SIZE - tid % COMM_SIZE);
     for (size_t i = 0; i < MAX_ROW_VALUES; i++)
-        sample->values[i] = i < sample->row.value_count ? any_number() : 0;
+        sample->values[i] = i < sample->row.value_count && random_below(3) ? any_number() : 0;
     for (size_t i = 0; i < MOST_PAYLOADS; i++)
         sample->payloads[i] = any_payload();
+    sample->payloads[id % MOST_PAYLOADS] = next_record(sample->record);
 }
 
 static void assert_same_row(const struct row *got, const struct row *sent)
@@ -86,9 +101,9 @@ static size_t add_rows(struct batch_writer *writer, size_t most, uint32_t variet
     return count;
 }
 
-TEST(rows_come_back_as_they_went_in)
+static void assert_round_trips(uint32_t format)
 {
-    struct batch_writer *writer = batch_writer_new();
+    struct batch_writer *writer = batch_writer_new(format);
     struct error error;
 
     for (uint32_t round = 0; round < 40; round++) {
@@ -113,9 +128,72 @@ TEST(rows_come_back_as_they_went_in)
     batch_writer_free(writer);
 }
 
+TEST(rows_come_back_as_they_went_in)
+{
+    for (uint32_t format = 1; format <= RECORDING_VERSION; format++)
+        assert_round_trips(format);
+}
+
+/* The columns of 100 rows that differ only in a payload's counter. The caller frees them. */
+static Tl__Batch *counting_batch(uint32_t format)
+{
+    struct batch_writer *writer = batch_writer_new(format);
+    const uint64_t values[] = {7, 0};
+    struct buffer packed = {0};
+
+    for (uint64_t counter = 0; counter < 100; counter++)
+        batch_add(writer, &(struct row){.values = values,
+                                        .value_count = 2,
+                                        .payload_count = 1,
+                                        .payloads = &(struct payload){(const uint8_t *)&counter,
+                                                                      sizeof counter, 0, 0, 0}});
+    assert_int_equal(inflate_bytes(batch_finish(writer)->batch, &packed, &(struct error){0}), 0);
+    Tl__Batch *batch = must(tl__batch__unpack(NULL, packed.size, packed.data));
+    buffer_free(&packed);
+    batch_writer_free(writer);
+    return batch;
+}
+
+TEST(only_what_changes_is_sent_unless_the_format_is_the_first)
+{
+    Tl__Batch *first = counting_batch(1);
+    Tl__Batch *latest = counting_batch(RECORDING_VERSION);
+
+    assert_true(first->n_values == 200 && first->n_changes == 0 && first->payload_data.len == 800);
+    assert_true(latest->n_values == 1 + 99 && latest->payload_data.len == 0);
+    message_free(first);
+    message_free(latest);
+}
+
+TEST(rows_that_change_in_every_word_fill_a_batch_early)
+{
+    struct batch_writer *writer = batch_writer_new(RECORDING_VERSION);
+    uint64_t words[32];
+    struct payload payloads[8];
+    uint64_t rows = 0;
+
+    for (size_t i = 0; i < COUNT_OF(payloads); i++)
+        payloads[i] = (struct payload){(const uint8_t *)words, sizeof words, 0, 0, 0};
+    const struct row row = {.values = words,
+                            .value_count = MAX_ROW_VALUES,
+                            .payloads = payloads,
+                            .payload_count = COUNT_OF(payloads)};
+    do {
+        rows++;
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            words[i] = rows;
+    } while (!batch_add(writer, &row));
+    struct batch_reader *reader = must(batch_reader_new(batch_finish(writer), &(struct error){0}));
+    for (uint64_t i = 1; i < rows; i++)
+        assert_non_null(batch_next(reader));
+    assert_same_row(must((void *)batch_next(reader)), &row);
+    batch_reader_free(reader);
+    batch_writer_free(writer);
+}
+
 TEST(an_empty_batch_has_no_rows)
 {
-    struct batch_writer *writer = batch_writer_new();
+    struct batch_writer *writer = batch_writer_new(RECORDING_VERSION);
     struct batch_reader *reader = batch_reader_new(batch_finish(writer), &(struct error){0});
 
     assert_non_null(reader);
@@ -150,7 +228,7 @@ static bool read_through(Tl__Deflated deflated)
 
 TEST(damaged_columns_are_refused_or_read_safely)
 {
-    struct batch_writer *writer = batch_writer_new();
+    struct batch_writer *writer = batch_writer_new(RECORDING_VERSION);
     struct buffer packed = {0}, storage = {0};
     int accepted = 0;
 
@@ -172,7 +250,7 @@ TEST(damaged_columns_are_refused_or_read_safely)
 
 TEST(a_wrong_inflated_size_is_refused)
 {
-    struct batch_writer *writer = batch_writer_new();
+    struct batch_writer *writer = batch_writer_new(RECORDING_VERSION);
 
     add_rows(writer, 12, 4);
     Tl__Deflated deflated = *batch_finish(writer)->batch;
@@ -189,6 +267,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_come_back_as_they_went_in),
+        cmocka_unit_test(only_what_changes_is_sent_unless_the_format_is_the_first),
+        cmocka_unit_test(rows_that_change_in_every_word_fill_a_batch_early),
         cmocka_unit_test(an_empty_batch_has_no_rows),
         cmocka_unit_test(damaged_columns_are_refused_or_read_safely),
         cmocka_unit_test(a_wrong_inflated_size_is_refused),

@@ -11,7 +11,8 @@ TAPLINE_AGENT_LICENSE = MIT
 TAPLINE_AGENT_LICENSE_FILES = LICENSE docs/licences.md
 
 ifeq ($(BR2_PACKAGE_TAPLINE_AGENT_FROM_SOURCE),y)
-TAPLINE_AGENT_DEPENDENCIES += host-pkgconf host-protobuf-c elfutils libbpf mbedtls protobuf-c zlib
+TAPLINE_AGENT_DEPENDENCIES += host-pkgconf host-protobuf-c elfutils libbpf libdeflate mbedtls \
+	protobuf-c zlib
 TAPLINE_AGENT_PROGRAM = $(@D)/build/system-agent/tapline-agent
 
 define TAPLINE_AGENT_BUILD_CMDS
@@ -20,7 +21,7 @@ define TAPLINE_AGENT_BUILD_CMDS
 endef
 else
 TAPLINE_AGENT_LICENSE += , Apache-2.0 (Mbed TLS), BSD-2-Clause (libbpf, protobuf-c), \
-	LGPL-3.0+ (libelf), Zlib (zlib)
+	LGPL-3.0+ (libelf), MIT (libdeflate), Zlib (zlib)
 TAPLINE_AGENT_PROGRAM = $(call qstrip,$(BR2_PACKAGE_TAPLINE_AGENT_FILE))
 
 define TAPLINE_AGENT_BUILD_CMDS

@@ -18,7 +18,7 @@ FILESEXTRAPATHS:prepend := "${TAPLINE_TOP}:"
 SRC_URI = "${@' '.join('file://%s;subdir=${BP}' % name for name in d.getVar('TAPLINE_FILES').split())}"
 
 COMPATIBLE_HOST:class-target = "(x86_64|aarch64)-.*-linux(-musl)?$"
-DEPENDS = "elfutils libbpf mbedtls protobuf-c protobuf-c-native zlib"
+DEPENDS = "elfutils libbpf libdeflate mbedtls protobuf-c protobuf-c-native zlib"
 
 inherit pkgconfig
 

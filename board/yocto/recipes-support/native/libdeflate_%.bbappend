@@ -1,0 +1,2 @@
+# For tapline-host-decode-native.
+BBCLASSEXTEND += "native"
