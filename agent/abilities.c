@@ -7,6 +7,7 @@
 #include "agent/lanes.h"
 #include "agent/obstacles.h"
 #include "agent/source.h"
+#include "agent/traced.h"
 
 #define SMALL_RECORD 4096
 
@@ -33,6 +34,8 @@ struct tracer *abilities_load(const char *const *programs, struct error *error)
 
     for (; tracer && *programs; programs++)
         tracer_use(tracer, *programs);
+    if (tracer)
+        traced_plan(tracer);
     if (tracer && (lanes_plan(tracer, 0, SMALL_RECORD, error) || tracer_load(tracer, error))) {
         tracer_close(tracer);
         return NULL;

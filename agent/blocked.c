@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "agent/inspect.h"
-#include "agent/maps.h"
 #include "agent/proc.h"
 #include "agent/symbols_source.h"
+#include "agent/traced.h"
 #include "proto/clock.h"
 
 #define UNFINISHED_AFTER (200 * MILLISECOND)
@@ -42,34 +42,35 @@ static void emit(const struct blocked *blocked, const struct thread *call,
     free(payloads);
 }
 
-static void note_if_new(void *context, const void *key, const void *value)
+static void note_if_new(void *context, struct thread_slot *slot, __u64 task)
 {
     const struct blocked *blocked = context;
     struct capture *capture = blocked->capture;
-    const struct thread *seen = value;
     uint64_t wait = MAX(UNFINISHED_AFTER, capture->tracer->settings->min_duration);
-    struct thread call;
+    uint64_t start = __atomic_load_n(&slot->thread.start, __ATOMIC_ACQUIRE);
 
-    if (!seen->start || seen->start + wait > capture->drain.time)
+    (void)task;
+    if (!start || start + wait > capture->drain.time)
         return;
-    struct known_thread *thread = threads_get(&capture->threads, seen->tid);
+    /* The copy mixes no two calls if the start is the same after it. */
+    struct thread call = slot->thread;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    if (__atomic_load_n(&slot->thread.start, __ATOMIC_RELAXED) != start)
+        return;
+    struct known_thread *thread = threads_get(&capture->threads, call.tid);
     thread->absences = 0;
-    /* The first copy may mix two calls; a second with the same start cannot. */
-    if (thread->noted_start == seen->start ||
-        bpf_map_lookup_elem(tracer_map_fd(capture->tracer, "threads"), key, &call) ||
-        call.start != seen->start)
+    if (thread->noted_start == start)
         return;
-    thread->noted_start = call.start;
+    thread->noted_start = start;
     struct row_thread names = thread->names;
     names.pid = call.pid;
     memcpy(names.comm, call.comm.text, COMM_SIZE - 1);
-    emit(blocked, seen, &names, thread_take_held(thread, ROW_SYSCALL, call.start));
+    emit(blocked, &call, &names, thread_held(thread, start));
 }
 
 void blocked_note_new(struct capture *capture, const struct syscall_tables *tables)
 {
-    map_each(tracer_map(capture->tracer, "threads"), note_if_new,
-             &(struct blocked){capture, tables});
+    traced_each(capture->tracer, note_if_new, &(struct blocked){capture, tables});
 }
 
 static bool runs_32_bit_code(uint32_t tid)

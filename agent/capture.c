@@ -65,7 +65,11 @@ static int load(struct capture *capture, struct error *error)
             return -1;
     if (tracer_load(capture->tracer, error))
         return -1;
-    return map_fill(steps, capture->steps.data, step_count, error);
+    struct step *values = map_share(steps, error);
+    if (values && step_count)
+        memcpy(values, capture->steps.data, step_count * sizeof *values);
+    map_unshare(steps, values);
+    return values ? 0 : -1;
 }
 
 static void doorbell_rang(void *context, int fd)
@@ -191,7 +195,7 @@ static void do_chores(struct capture *capture)
     EACH_SOURCE(capture, tick);
     hidden_update(&capture->scope.hidden);
     if (capture->ticks % TICKS_PER_SWEEP == 0) {
-        threads_sweep(&capture->threads, tracer_map(capture->tracer, "threads"));
+        threads_sweep(&capture->threads, capture->tracer);
         hotplug_look(&capture->hotplug, capture->link);
     }
     if (!capture->command && scope_is_over(&capture->scope))

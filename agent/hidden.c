@@ -6,8 +6,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "agent/maps.h"
 #include "agent/proc.h"
+#include "agent/traced.h"
 
 #define MAX_CARRIERS 16
 #define LOW_DESCRIPTORS 64
@@ -77,12 +77,10 @@ static void hide_carriers(struct hidden *hidden, const struct proc_status *agent
 }
 
 /* A carrier may have been traced before it was known for one. */
-static void untrace_if_hidden(void *context, const void *key, const void *value)
+static void untrace_if_hidden(void *hidden, struct thread_slot *slot, __u64 task)
 {
-    const struct hidden *hidden = context;
-
-    if (hidden_has(hidden, ((const struct thread *)value)->pid))
-        bpf_map_delete_elem(tracer_map_fd(hidden->tracer, "threads"), key);
+    if (hidden_has(hidden, slot->thread.pid))
+        __sync_bool_compare_and_swap(&slot->task, task, task | SLOT_REVOKED);
 }
 
 static void scan(struct hidden *hidden)
@@ -106,7 +104,7 @@ static void scan(struct hidden *hidden)
     for (size_t i = 0; i < old.count; i++)
         if (!hidden_has(hidden, old.pids[i]))
             bpf_map_delete_elem(tracer_map_fd(hidden->tracer, "pids_filtered"), &old.pids[i]);
-    map_each(tracer_map(hidden->tracer, "threads"), untrace_if_hidden, hidden);
+    traced_each(hidden->tracer, untrace_if_hidden, hidden);
     hidden_close(&old);
     buffer_free(&comm);
     free(pids);

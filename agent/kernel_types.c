@@ -15,9 +15,9 @@ bool kernel_has_types(void)
 
 static bool accepts_cast(const struct kernel_types *types)
 {
-    const struct bpf_insn program[] = {INSN_SET(1, 0), INSN_SET(2, types->word_type),
-                                       INSN_CALL_KERNEL(types->cast), INSN_LOAD(0, 0, 0),
-                                       INSN_EXIT};
+    const struct bpf_insn program[] = {
+        INSN_SET(1, 0), INSN_SET(2, types->word_type), INSN_CALL_KERNEL(types->cast),
+        INSN_LOAD(0, 0, (CAST_WORDS - 1) * sizeof(__u64)), INSN_EXIT};
     int fd = LOAD_INSTRUCTIONS(BPF_PROG_TYPE_RAW_TRACEPOINT, "", program);
 
     return fd >= 0 && close(fd) == 0;
@@ -31,7 +31,8 @@ const struct kernel_types *kernel_types(void)
 
     if (whole) {
         btf_subset(whole, KERNEL_TYPES, &types.subset);
-        types.word_type = btf__find_by_name_kind(whole, "timespec64", BTF_KIND_STRUCT);
+        int words = btf__find_by_name_kind(whole, "__kernel_fd_set", BTF_KIND_TYPEDEF);
+        types.word_type = words > 0 ? btf__resolve_type(whole, (__u32)words) : 0;
         types.cast = btf__find_by_name_kind(whole, "bpf_rdonly_cast", BTF_KIND_FUNC);
         btf__free(whole);
         if (types.word_type <= 0 || types.cast <= 0 || !accepts_cast(&types))

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/file_names.h"
+#include "agent/maps.h"
 #include "proto/clock.h"
 
 #define MIN_RECORD_MAX 4096
@@ -28,6 +29,8 @@ struct lane_reader {
     struct lane *lane;
     const uint8_t *ring;
     uint64_t mask;
+    const struct record *next;  /* the one at `tail`, or the one after `entry` */
+    const struct record *entry; /* at `tail`, if `next` completes it; else NULL */
     uint64_t head;
     uint64_t tail;
     uint64_t given_back;
@@ -40,8 +43,8 @@ struct lanes {
     struct threads *threads;
     struct lane_reader *readers;
     size_t count;
+    const struct bpf_map *map;
     uint8_t *areas;
-    size_t areas_size;
     int barrier;
     int doorbell;
     unsigned long *answered; /* the doorbell ring's consumer position */
@@ -94,14 +97,26 @@ int lanes_plan(struct tracer *tracer, uint32_t buffer_bytes, uint32_t record_max
     return 0;
 }
 
-static const struct record *record_at_tail(const struct lane_reader *reader)
+static const struct record *record_at(const struct lane_reader *reader, uint64_t position)
 {
-    return (const struct record *)(reader->ring + (reader->tail & reader->mask));
+    return position == reader->head
+               ? NULL
+               : (const struct record *)(reader->ring + (position & reader->mask));
 }
 
+/* Most calls end before anything else happens on their CPU, and their entries need not be held. */
 static void peek(struct lane_reader *reader)
 {
-    reader->feed.next_time = reader->tail == reader->head ? NEVER : record_at_tail(reader)->time;
+    const struct record *first = record_at(reader, reader->tail);
+    const struct record *second = first && first->flags & RECORD_HELD
+                                      ? record_at(reader, reader->tail + roundup(first->size, 8))
+                                      : NULL;
+    bool pair = second && second->flags & RECORD_JOINED && second->tid == first->tid &&
+                second->start == first->time;
+
+    reader->entry = pair ? first : NULL;
+    reader->next = pair ? second : first;
+    reader->feed.next_time = reader->next ? reader->next->time : NEVER;
 }
 
 static uint64_t lane_begin(struct feed *feed, uint64_t until)
@@ -111,7 +126,8 @@ static uint64_t lane_begin(struct feed *feed, uint64_t until)
 
     __atomic_store_n(&lane->rang, 0, __ATOMIC_RELAXED);
     /* A writer that is at work may have taken its time already, but not before its last record. */
-    if (__atomic_load_n(&lane->writers, __ATOMIC_ACQUIRE)) {
+    uint32_t releases = __atomic_load_n(&lane->releases, __ATOMIC_ACQUIRE);
+    if (__atomic_load_n(&lane->claims, __ATOMIC_ACQUIRE) != releases) {
         uint64_t last_time = __atomic_load_n(&lane->last_time, __ATOMIC_ACQUIRE);
 
         until = MIN(until, last_time);
@@ -156,7 +172,7 @@ static uint32_t list_payloads(struct lane_reader *reader, const struct record *r
 static void hold(struct lane_reader *reader, const struct record *record)
 {
     struct known_thread *thread = threads_get(reader->lanes->threads, record->tid);
-    struct buffer *held = thread_hold(thread, record->kind, record->time);
+    struct buffer *held = thread_hold(thread, record->time);
     struct payload *payloads = reader->lanes->payloads;
     uint32_t count = list_payloads(reader, record, payloads);
 
@@ -187,9 +203,10 @@ static void emit(struct lane_reader *reader, const struct record *record, struct
     };
 
     row.thread.cpu = thread->names.cpu = reader->cpu;
-    if (record->flags & RECORD_JOINED)
-        row.payload_count =
-            held_list(thread_take_held(thread, record->kind, record->start), payloads);
+    if (reader->entry)
+        row.payload_count = list_payloads(reader, reader->entry, payloads);
+    else if (record->flags & RECORD_JOINED)
+        row.payload_count = held_list(thread_held(thread, record->start), payloads);
     row.payload_count += list_payloads(reader, record, payloads + row.payload_count);
     drain_emit(drain, &row);
     if (record->kind == ROW_EXIT)
@@ -205,7 +222,7 @@ static void give_back(struct lane_reader *reader)
 static void lane_take(struct feed *feed, struct drain *drain)
 {
     struct lane_reader *reader = (struct lane_reader *)feed;
-    const struct record *record = record_at_tail(reader);
+    const struct record *record = reader->next;
 
     __builtin_prefetch((const uint8_t *)record + 1024);
     if (record->kind == RECORD_THREAD)
@@ -220,7 +237,8 @@ static void lane_take(struct feed *feed, struct drain *drain)
     if (reader->files.replaced_count)
         file_names_release(&reader->files);
 
-    reader->tail += roundup(record->size, 8);
+    reader->tail +=
+        roundup(record->size, 8) + (reader->entry ? roundup(reader->entry->size, 8) : 0);
     if (reader->tail - reader->given_back >= TAIL_STRIDE)
         give_back(reader);
     peek(reader);
@@ -257,9 +275,8 @@ struct lanes *lanes_open(struct tracer *tracer, struct threads *threads, struct 
     lanes->threads = threads;
     lanes->barrier = tracer_program_fd(tracer, "memory_barrier");
     lanes->doorbell = tracer_map_fd(tracer, "doorbell");
-    lanes->areas_size = stride * cpus;
-    if (!(lanes->areas =
-              map_shared(bpf_map__fd(areas), stride * cpus, PROT_READ | PROT_WRITE, 0)) ||
+    lanes->map = areas;
+    if (!(lanes->areas = map_share(areas, error)) ||
         !(lanes->answered = map_shared(lanes->doorbell, page, PROT_READ | PROT_WRITE, 0)) ||
         !(lanes->rung = map_shared(lanes->doorbell, page, PROT_READ, page))) {
         error_set(error, "cannot map the event buffers: %m");
@@ -289,8 +306,7 @@ void lanes_close(struct lanes *lanes)
         return;
     for (size_t i = 0; i < lanes->count; i++)
         file_names_free(&lanes->readers[i].files);
-    if (lanes->areas)
-        munmap(lanes->areas, lanes->areas_size);
+    map_unshare(lanes->map, lanes->areas);
     if (lanes->answered)
         munmap(lanes->answered, 1);
     if (lanes->rung)

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "proto/memory.h"
@@ -22,6 +23,28 @@ int map_fill(const struct bpf_map *map, const void *values, size_t count, struct
         error_set(error, "cannot fill the BPF map %s: %m", bpf_map__name(map));
     free(keys);
     return status ? -1 : 0;
+}
+
+static size_t array_size(const struct bpf_map *map)
+{
+    return (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
+}
+
+void *map_share(const struct bpf_map *map, struct error *error)
+{
+    void *values =
+        mmap(NULL, array_size(map), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+    if (values != MAP_FAILED)
+        return values;
+    error_set(error, "cannot map the BPF map %s: %m", bpf_map__name(map));
+    return NULL;
+}
+
+void map_unshare(const struct bpf_map *map, void *values)
+{
+    if (values)
+        munmap(values, array_size(map));
 }
 
 uint32_t map_cpus(const struct bpf_map *map)

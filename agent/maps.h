@@ -9,6 +9,10 @@
 /* Sets the first `count` entries of an array. */
 int map_fill(const struct bpf_map *map, const void *values, size_t count, struct error *error);
 
+/* The values of an array that is BPF_F_MMAPABLE, or NULL. map_unshare takes NULL too. */
+void *map_share(const struct bpf_map *map, struct error *error);
+void map_unshare(const struct bpf_map *map, void *values);
+
 /* How many values each key of a per-CPU map has; 0 for any other map. */
 uint32_t map_cpus(const struct bpf_map *map);
 

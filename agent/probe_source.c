@@ -10,6 +10,7 @@
 #include "agent/maps.h"
 #include "agent/perf_events.h"
 #include "agent/probe_attach.h"
+#include "agent/traced.h"
 #include "bpf/probe.h"
 #include "proto/clock.h"
 
@@ -164,11 +165,9 @@ static int arm(void *self, struct error *error)
 static void forget_if_gone(void *context, const void *key, const void *value)
 {
     const struct tracer *tracer = context;
-    struct thread thread;
 
     (void)value;
-    if (bpf_map_lookup_elem(tracer_map_fd(tracer, "threads"),
-                            &((const struct probe_call_key *)key)->task, &thread))
+    if (!traced_has(tracer, ((const struct probe_call_key *)key)->task))
         bpf_map_delete_elem(tracer_map_fd(tracer, "probe_calls"), key);
 }
 

@@ -3,30 +3,15 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "agent/maps.h"
 #include "agent/proc.h"
+#include "agent/traced.h"
 
 #define MAX_LISTED 512 /* pids and tids */
-
-/* The kernel itself allows a thread for each 128 KiB of memory. */
-#define MEMORY_PER_THREAD (128U << 10)
-#define MIN_THREADS 1024
-#define MAX_THREADS 8192
-
-static uint32_t thread_capacity(void)
-{
-    struct sysinfo system = {0};
-
-    sysinfo(&system);
-    return (uint32_t)MIN(MAX(system.totalram * system.mem_unit / MEMORY_PER_THREAD, MIN_THREADS),
-                         MAX_THREADS);
-}
 
 int scope_plan(struct tracer *tracer, const Tl__Scope *plan, struct error *error)
 {
@@ -43,7 +28,7 @@ int scope_plan(struct tracer *tracer, const Tl__Scope *plan, struct error *error
         memcpy(settings->comms[i].text, plan->comms[i], strnlen(plan->comms[i], COMM_SIZE - 1));
 
     bpf_map__set_autocreate(tracer_map(tracer, "cgroup_traced"), settings->has_cgroup);
-    bpf_map__set_max_entries(tracer_map(tracer, "threads"), thread_capacity());
+    traced_plan(tracer);
     bpf_map__set_max_entries(tracer_map(tracer, "pids_traced"),
                              (uint32_t)(plan->n_pids + plan->n_tids + 1));
     tracer_use(tracer, "process_fork");
@@ -148,10 +133,10 @@ void scope_close(struct scope *scope)
     *scope = (struct scope){0};
 }
 
-static void note_if_alive(void *context, const void *key, const void *value)
+static void note_if_alive(void *context, struct thread_slot *slot, __u64 task)
 {
-    (void)key;
-    if (!((const struct thread *)value)->exited)
+    (void)task;
+    if (!slot->thread.exited)
         *(bool *)context = true;
 }
 
@@ -162,6 +147,6 @@ bool scope_is_over(const struct scope *scope)
 
     /* A walk can miss both a parent that exits and the child it has just made; so walk twice. */
     for (int walk = 0; !alive && walk < 2; walk++)
-        map_each(tracer_map(scope->tracer, "threads"), note_if_alive, &alive);
+        traced_each(scope->tracer, note_if_alive, &alive);
     return !alive;
 }

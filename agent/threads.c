@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "agent/maps.h"
+#include "agent/traced.h"
 
 /* A thread that once made a large call does not keep the memory. */
 #define KEPT_CAPACITY 1024
@@ -22,9 +22,6 @@ static void unlink_and_free(struct known_thread **link)
 
     *link = thread->next;
     buffer_free(&thread->call.payloads);
-    for (size_t i = 0; thread->nested && i < MAX_HELD; i++)
-        buffer_free(&thread->nested[i].payloads);
-    free(thread->nested);
     free(thread);
 }
 
@@ -73,18 +70,18 @@ void threads_announce(struct threads *threads, uint32_t tid, uint32_t former_tid
     thread->absences = 0;
 }
 
-static void mark_present(void *context, const void *key, const void *value)
+static void mark_present(void *context, struct thread_slot *slot, __u64 task)
 {
-    struct known_thread *thread = *find(context, ((const struct thread *)value)->known_tid);
+    struct known_thread *thread = *find(context, slot->thread.known_tid);
 
-    (void)key;
+    (void)task;
     if (thread)
         thread->absences = 0;
 }
 
-void threads_sweep(struct threads *threads, const struct bpf_map *kernel_threads)
+void threads_sweep(struct threads *threads, const struct tracer *tracer)
 {
-    if (map_each(kernel_threads, mark_present, threads) < 0)
+    if (!traced_each(tracer, mark_present, threads))
         return;
     /* At its first absence, a thread's last records may still be in the rings. */
     for (size_t i = 0; i < THREAD_BUCKETS; i++) {
@@ -97,46 +94,20 @@ void threads_sweep(struct threads *threads, const struct bpf_map *kernel_threads
     }
 }
 
-static struct held *push_nested(struct known_thread *thread)
+struct buffer *thread_hold(struct known_thread *thread, uint64_t start)
 {
-    if (!thread->nested)
-        thread->nested = must(calloc(MAX_HELD, sizeof *thread->nested));
-    /* The outermost is the likeliest to have been abandoned. */
-    if (thread->nested_count == MAX_HELD) {
-        struct held outermost = thread->nested[0];
-
-        memmove(thread->nested, thread->nested + 1, --thread->nested_count * sizeof outermost);
-        thread->nested[thread->nested_count] = outermost;
-    }
-    return &thread->nested[thread->nested_count++];
-}
-
-struct buffer *thread_hold(struct known_thread *thread, uint8_t kind, uint64_t start)
-{
-    struct held *held = kind == ROW_SYSCALL ? &thread->call : push_nested(thread);
+    struct held *held = &thread->call;
 
     held->start = start;
-    held->kind = kind;
     held->payloads.size = 0;
     if (held->payloads.capacity > KEPT_CAPACITY)
         buffer_free(&held->payloads);
     return &held->payloads;
 }
 
-const struct buffer *thread_take_held(struct known_thread *thread, uint8_t kind, uint64_t start)
+const struct buffer *thread_held(const struct known_thread *thread, uint64_t start)
 {
-    if (kind == ROW_SYSCALL)
-        return thread->call.start == start ? &thread->call.payloads : NULL;
-    for (size_t i = thread->nested_count; i-- > 0;) {
-        struct held found = thread->nested[i];
-
-        if (found.start != start || found.kind != kind)
-            continue;
-        thread->nested[i] = thread->nested[--thread->nested_count];
-        thread->nested[thread->nested_count] = found;
-        return &thread->nested[thread->nested_count].payloads;
-    }
-    return NULL;
+    return thread->call.start == start ? &thread->call.payloads : NULL;
 }
 
 uint32_t held_list(const struct buffer *held, struct payload *out)

@@ -2,18 +2,14 @@
 #ifndef TAPLINE_AGENT_THREADS_H
 #define TAPLINE_AGENT_THREADS_H
 
-#include <bpf/libbpf.h>
-
-#include "bpf/records.h"
+#include "agent/tracer.h"
 #include "proto/batch.h"
 #include "proto/memory.h"
 
 #define THREAD_BUCKETS 1024
-#define MAX_HELD 64 /* nested calls of one thread */
 
 struct held {
     uint64_t start;
-    uint8_t kind;
     struct buffer payloads; /* each a struct payload_head and its bytes, files by name */
 };
 
@@ -22,8 +18,6 @@ struct known_thread {
     struct row_thread names; /* `cpu` is where it was last seen */
     uint64_t noted_start;    /* of the call last shown as unfinished */
     struct held call;
-    struct held *nested; /* innermost last */
-    size_t nested_count;
     uint8_t absences; /* sweeps in a row that did not find it in the kernel */
 };
 
@@ -42,14 +36,14 @@ void threads_announce(struct threads *threads, uint32_t tid, uint32_t former_tid
                       const struct thread_names *names);
 void threads_forget(struct threads *threads, uint32_t tid);
 
-/* Forgets threads that have left the kernel's map. Call it only after a complete drain. */
-void threads_sweep(struct threads *threads, const struct bpf_map *kernel_threads);
+/* Forgets threads that are no longer traced. Call it only after a complete drain. */
+void threads_sweep(struct threads *threads, const struct tracer *tracer);
 
 /* Gives the emptied buffer for the payloads of a call that starts now. */
-struct buffer *thread_hold(struct known_thread *thread, uint8_t kind, uint64_t start);
+struct buffer *thread_hold(struct known_thread *thread, uint64_t start);
 
-/* NULL if there are none. They last until the next call of either function for this thread. */
-const struct buffer *thread_take_held(struct known_thread *thread, uint8_t kind, uint64_t start);
+/* NULL if there are none for the call that began at `start`. */
+const struct buffer *thread_held(const struct known_thread *thread, uint64_t start);
 
 /* Lists payloads laid out as in struct held, which may be NULL, and gives their count. */
 uint32_t held_list(const struct buffer *held, struct payload *out);

@@ -8,6 +8,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "agent/maps.h"
 #include "agent/obstacles.h"
 #include "proto/deflate.h"
 #include "proto/files.h"
@@ -155,6 +156,8 @@ void tracer_close(struct tracer *tracer)
         close(tracer->held[--tracer->held_count].fd);
     if (tracer->types >= 0)
         close(tracer->types);
+    if (tracer->slots)
+        map_unshare(tracer_map(tracer, "thread_slots"), tracer->slots);
     bpf_object__close(tracer->object);
     free(tracer->held);
     free(tracer);
@@ -238,6 +241,8 @@ int tracer_load(struct tracer *tracer, struct error *error)
                           tracer_complaint());
     tracer->settings = tracer_constants(tracer, ".rodata.settings");
     tracer->shared = tracer_constants(tracer, ".data.shared");
+    if (!(tracer->slots = map_share(tracer_map(tracer, "thread_slots"), error)))
+        return -1;
     bpf_object__for_each_program(program, tracer->object)
         if (attach(tracer, program, error))
             return -1;

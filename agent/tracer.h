@@ -20,6 +20,7 @@ struct tracer {
     struct bpf_object *object;
     struct settings *settings;      /* to be filled in before tracer_load */
     volatile struct shared *shared; /* valid after it */
+    struct thread_slot *slots;      /* likewise; see agent/traced.h */
     int types;                      /* a file of the BTF that CO-RE needs */
     struct held_fd *held;
     size_t held_count;

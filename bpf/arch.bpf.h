@@ -12,16 +12,8 @@ struct call_registers {
     bool compat_code; /* the program is a 32-bit one */
 };
 
-/* A struct pt_regs, with a copy of its words from FIRST_WORD on if they cannot be read directly. */
-struct saved_registers {
-    __u64 address;
-    const __u64 *copy;
-};
-
-#define SAVED_WORD(saved, index)                                                                   \
-    ((saved).copy                                                                                  \
-         ? (saved).copy[(index)-FIRST_WORD]                                                        \
-         : read_kernel_directly((saved).address + (__u64)(index) * sizeof(__u64), sizeof(__u64)))
+/* `saved` is CAST_WORDS words of a struct pt_regs, from FIRST_WORD on. */
+#define SAVED_WORD(saved, index) ((saved)[(index)-FIRST_WORD])
 
 #if defined(__TARGET_ARCH_x86)
 
@@ -35,9 +27,10 @@ MACHINE_INLINE bool may_stand_for_exec(__u32 number)
 }
 
 #define FIRST_WORD BP
-#define WORD_COUNT (SP + 1 - BP)
+_Static_assert(SP - FIRST_WORD < CAST_WORDS, "the words must be within reach");
 
-MACHINE_INLINE void pick_call_registers(struct call_registers *out, struct saved_registers saved)
+MACHINE_INLINE void pick_call_registers(struct call_registers *out, const volatile __u64 *saved,
+                                        __u64 pt_regs __attribute__((unused)))
 {
     __u64 ip = SAVED_WORD(saved, IP);
     __u16 opcode = 0;
@@ -69,18 +62,18 @@ MACHINE_INLINE bool may_stand_for_exec(__u32 number __attribute__((unused)))
 
 /* The words in between would not fit on the stack, so the last few take a second read. */
 #define FIRST_WORD 0
-#define WORD_COUNT (ARM32_SP + 1)
 
-MACHINE_INLINE void pick_call_registers(struct call_registers *out, struct saved_registers saved)
+MACHINE_INLINE void pick_call_registers(struct call_registers *out, const volatile __u64 *saved,
+                                        __u64 pt_regs)
 {
-    __u64 last[ARM64_ORIG_X0 + 1 - ARM64_SP];
+    __u64 copy[ARM64_ORIG_X0 + 1 - ARM64_SP];
+    __u64 address = pt_regs + ARM64_SP * sizeof(__u64);
+    const volatile __u64 *last = copy;
 
-    if (saved.copy)
-        machine_read(last, sizeof last, saved.address + ARM64_SP * sizeof(__u64), true);
-#pragma unroll
-    for (int i = ARM64_SP; !saved.copy && i <= ARM64_ORIG_X0; i++)
-        last[i - ARM64_SP] =
-            read_kernel_directly(saved.address + (__u64)i * sizeof(__u64), sizeof(__u64));
+    if (settings.word_type)
+        last = kernel_words(address);
+    else
+        machine_read(copy, sizeof copy, address, true);
     out->compat = out->compat_code = last[ARM64_PSTATE - ARM64_SP] & ARM_32_BIT_PSTATE;
 
     __u64 mask = out->compat ? 0xffffffff : ~0ULL;
@@ -95,16 +88,16 @@ MACHINE_INLINE void pick_call_registers(struct call_registers *out, struct saved
 
 OWN_FRAME void copy_call_registers(struct call_registers *out, __u64 pt_regs)
 {
-    __u64 copy[WORD_COUNT];
+    __u64 copy[CAST_WORDS];
 
     machine_read(copy, sizeof copy, pt_regs + FIRST_WORD * sizeof(__u64), true);
-    pick_call_registers(out, (struct saved_registers){pt_regs, copy});
+    pick_call_registers(out, copy, pt_regs);
 }
 
 MACHINE_INLINE void read_call_registers(struct call_registers *out, __u64 pt_regs)
 {
     if (settings.word_type)
-        pick_call_registers(out, (struct saved_registers){pt_regs, NULL});
+        pick_call_registers(out, kernel_words(pt_regs + FIRST_WORD * sizeof(__u64)), pt_regs);
     else
         copy_call_registers(out, pt_regs);
 }

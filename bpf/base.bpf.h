@@ -21,6 +21,16 @@ volatile struct shared shared SEC(".data.shared") = {0};
         __uint(max_entries, entries);                                                              \
     } name SEC(".maps")
 
+/* An array that the agent sizes, and maps into its memory. */
+#define DEFINE_SHARED_ARRAY(name, value_type)                                                      \
+    struct {                                                                                       \
+        __uint(type, BPF_MAP_TYPE_ARRAY);                                                          \
+        __uint(map_flags, BPF_F_MMAPABLE);                                                         \
+        __type(key, __u32);                                                                        \
+        __type(value, value_type);                                                                 \
+        __uint(max_entries, SIZED_BY_AGENT);                                                       \
+    } name SEC(".maps")
+
 /* For `entries`: the agent decides. */
 #define SIZED_BY_AGENT 1
 
@@ -34,15 +44,15 @@ volatile struct shared shared SEC(".data.shared") = {0};
 #define OWN_FRAME static __attribute__((noinline))
 
 /*
- * Only if `settings.word_type` is set, as it is from Linux 6.2 on. The cast makes this a plain
- * load; the helper costs twenty times as much where returns are mitigated.
+ * Only if `settings.word_type` is set, as it is from Linux 6.2 on. Plain loads can then read
+ * CAST_WORDS words from the address; the helper costs twenty times as much where returns are
+ * mitigated.
  */
-MACHINE_INLINE __u64 read_kernel_directly(__u64 address, __u64 size)
+MACHINE_INLINE const volatile __u64 *kernel_words(__u64 address)
 {
-    void *(*const cast)(__u64 address, __u32 type) = (void *)CAST_PLACEHOLDER;
-    const volatile void *word = cast(address, settings.word_type);
+    __u64 *(*const cast)(__u64 address, __u32 type) = (void *)CAST_PLACEHOLDER;
 
-    return size == sizeof(__u32) ? *(const volatile __u32 *)word : *(const volatile __u64 *)word;
+    return cast(address, settings.word_type);
 }
 
 /* Reads 8 or 4 bytes of the kernel's memory, giving 0 on a fault. */
@@ -51,7 +61,8 @@ MACHINE_INLINE __u64 read_kernel(__u64 address, __u64 size)
     __u64 value = 0;
 
     if (settings.word_type)
-        return read_kernel_directly(address, size);
+        return size == sizeof(__u32) ? *(const volatile __u32 *)kernel_words(address)
+                                     : *kernel_words(address);
     machine_read(&value, size, address, true);
     return value;
 }

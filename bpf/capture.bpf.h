@@ -4,7 +4,7 @@
 
 #include "bpf/files.bpf.h"
 
-DEFINE_MAP(steps, BPF_MAP_TYPE_ARRAY, __u32, struct step, SIZED_BY_AGENT);
+DEFINE_SHARED_ARRAY(steps, struct step);
 
 #define PLAIN_STEPS_PER_CALL 8
 #define SHORT_PROGRAM 4
@@ -39,11 +39,10 @@ MACHINE_INLINE __u64 machine_fact(__u32 fact)
 }
 
 /* A record that holds a file's name must be committed: the lane takes the name as sent. */
-MACHINE_INLINE long machine_file(struct machine *machine, void *to __attribute__((unused)),
-                                 __u32 fd)
+MACHINE_INLINE long machine_file(struct machine *machine, void *to, __u32 fd)
 {
-    const struct lane *lane = container_of(machine, struct lane, machine);
-    int known = (int)fd < 0 ? 0 : file_identify(lane->id, fd);
+    struct lane *lane = container_of(machine, struct lane, machine);
+    int known = (int)fd < 0 ? 0 : file_identify(lane, to, fd);
 
     return known < 0 ? file_send_name(lane->id) : known;
 }
@@ -57,9 +56,10 @@ MACHINE_INLINE const struct step *next_step(const struct machine *machine)
 
 /*
  * Runs one step that reads or copies, with the plain steps that lead up to it. A call costs more
- * than most steps do, but each step in one call costs the verifier time at every load.
+ * than most steps do, but each step in one call costs the verifier time at every load. With
+ * `go_on`, a descriptor and the step after it count as one: that is the whole of most programs.
  */
-VERIFIED_ONCE int run_step(__u32 lane_id)
+VERIFIED_ONCE int run_step(__u32 lane_id, int go_on)
 {
     struct writer writer;
 
@@ -71,6 +71,13 @@ VERIFIED_ONCE int run_step(__u32 lane_id)
     for (int i = 0; step && machine_step_plain(machine, step); step = next_step(machine))
         if (++i == PLAIN_STEPS_PER_CALL)
             return 1;
+    if (step && step->op == STEP_FILE) {
+        if (!machine_step_file(machine, step, writer_at(&writer, machine->cursor)))
+            return 0;
+        step = next_step(machine);
+        if (step && (!go_on || (step->op != STEP_BYTES && step->op != STEP_STRING)))
+            return step->op != STEP_END;
+    }
     if (!step || !machine_step_other(machine, step, writer_at(&writer, machine->cursor),
                                      settings.record_max))
         return 0;
@@ -82,12 +89,12 @@ VERIFIED_ONCE int run_step(__u32 lane_id)
 #define DEFINE_LOOP(name, body)                                                                    \
     VERIFIED_ONCE int name(__u32 lane_id)                                                          \
     {                                                                                              \
-        _Pragma("nounroll") for (int i = 0; i < STEPS_PER_LOOP; i++) if (!body(lane_id)) return 0; \
+        _Pragma("nounroll") for (int i = 0; i < STEPS_PER_LOOP; i++) if (!(body)) return 0;        \
         return 1;                                                                                  \
     }
 
-DEFINE_LOOP(run_some_steps, run_step)
-DEFINE_LOOP(run_all_steps, run_some_steps)
+DEFINE_LOOP(run_some_steps, run_step(lane_id, false))
+DEFINE_LOOP(run_all_steps, run_some_steps(lane_id))
 
 /* Adds the payloads of the program at `start` to the open record. The caller sets the registers. */
 MACHINE_INLINE void capture(struct lane *lane, __u32 start, __u8 phase)
@@ -103,7 +110,7 @@ MACHINE_INLINE void capture(struct lane *lane, __u32 start, __u8 phase)
     machine->phase = phase;
     /* Most programs are this short, and are spared the calls of the loops. */
     for (int i = 0; i < SHORT_PROGRAM; i++)
-        if (!run_step(lane->id))
+        if (!run_step(lane->id, true))
             return;
     run_all_steps(lane->id);
 }

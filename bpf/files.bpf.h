@@ -63,9 +63,10 @@ MACHINE_INLINE long copy_name(__u64 *to, struct dentry *dentry)
     OPAQUE(length);
     if (!settings.word_type || length >= SHORT_NAME_WORDS * sizeof *to)
         return machine_read_string(to, MAX_NAME_SIZE, name, true);
+    const volatile __u64 *words = kernel_words(name);
 #pragma unroll
-    for (__u64 i = 0; i < SHORT_NAME_WORDS; i++)
-        to[i] = read_kernel_directly(name + i * sizeof *to, sizeof *to);
+    for (int i = 0; i < SHORT_NAME_WORDS; i++)
+        to[i] = words[i];
     ((char *)to)[length] = '\0';
     return (long)length + 1;
 }
@@ -143,17 +144,13 @@ MACHINE_INLINE struct file *file_of_descriptor(__u32 fd)
 }
 
 /*
- * Puts the slot of a descriptor's file where the next payload's bytes go. Gives 1 if the lane has
+ * Puts the slot of a descriptor's file in `head`. Gives 1 if the lane has
  * sent that file's name, -1 if file_send_name has to, and 0 if there is no name.
  */
-VERIFIED_ONCE int file_identify(__u32 lane_id, __u32 fd)
+MACHINE_INLINE int file_identify(struct lane *lane, struct file_head *head, __u32 fd)
 {
-    struct writer writer;
+    struct file *file = settings.has_types ? file_of_descriptor(fd) : NULL;
 
-    if (!settings.has_types || !writer_find(&writer, lane_id))
-        return 0;
-    struct lane *lane = writer.lane;
-    struct file *file = file_of_descriptor(fd);
     if (!file)
         return 0;
     struct dentry *dentry = KERNEL_READ(file->f_path.dentry);
@@ -164,7 +161,6 @@ VERIFIED_ONCE int file_identify(__u32 lane_id, __u32 fd)
     int state = hash_path(lane);
     if (state == WALK_FAILED || (state == WALK_AT_PSEUDO && lane->walk.at.dentry != (__u64)dentry))
         return 0;
-    struct file_head *head = writer_at(&writer, lane->machine.cursor + sizeof(struct payload_head));
     head->pseudo = state == WALK_AT_PSEUDO;
     head->deleted = !KERNEL_READ(dentry->d_hash.pprev) && lane->file.dentry != lane->file.root;
     if (head->pseudo) {

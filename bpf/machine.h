@@ -123,6 +123,24 @@ MACHINE_INLINE int machine_step_plain(struct machine *machine, const struct step
     return 1;
 }
 
+MACHINE_INLINE int machine_is_full(const struct machine *machine)
+{
+    return machine->cursor > machine->limit + RECORD_MARGIN / 2;
+}
+
+/* Runs a STEP_FILE. See machine_step. */
+MACHINE_INLINE int machine_step_file(struct machine *machine, const struct step *step,
+                                     struct payload_head *head)
+{
+    machine->next++;
+    if (machine_is_full(machine))
+        return 0;
+    long size = machine_file(machine, head + 1, (__u32)MACHINE_REGISTER(machine, step->a));
+    if (size > 0)
+        machine_add_payload(machine, head, step->dst, PAYLOAD_FILE, (__u64)size);
+    return 1;
+}
+
 /* Runs any of the other steps. See machine_step. */
 MACHINE_INLINE int machine_step_other(struct machine *machine, const struct step *step,
                                       struct payload_head *head, __u64 record_max)
@@ -132,14 +150,9 @@ MACHINE_INLINE int machine_step_other(struct machine *machine, const struct step
     __u64 b = MACHINE_REGISTER(machine, step->b) + (__u64)step->imm;
 
     machine->next++;
-    if (op == STEP_END || machine->cursor > machine->limit + RECORD_MARGIN / 2)
+    if (op == STEP_END || machine_is_full(machine))
         return 0;
-    if (op == STEP_FILE) {
-        long size = machine_file(machine, head + 1, (__u32)a);
-
-        if (size > 0)
-            machine_add_payload(machine, head, step->dst, PAYLOAD_FILE, (__u64)size);
-    } else if (op == STEP_BYTES || op == STEP_STRING) {
+    if (op == STEP_BYTES || op == STEP_STRING) {
         machine_copy(machine, step, a, b, head, record_max);
     } else if (op == STEP_VALUE) {
         __builtin_memcpy(head + 1, &a, sizeof a);
@@ -166,6 +179,8 @@ MACHINE_INLINE int machine_step_other(struct machine *machine, const struct step
 MACHINE_INLINE int machine_step(struct machine *machine, const struct step *step,
                                 struct payload_head *head, __u64 record_max)
 {
+    if (step->op == STEP_FILE)
+        return machine_step_file(machine, step, head);
     return machine_step_plain(machine, step) || machine_step_other(machine, step, head, record_max);
 }
 

@@ -17,17 +17,18 @@ SEC("raw_tp/sched_process_fork")
 int process_fork(struct bpf_raw_tracepoint_args *context)
 {
     __u64 child = context->args[1];
-    const struct thread newborn = {.newborn = true};
     bool no_room = false;
     const struct thread *parent = is_kernel_thread() ? NULL : thread_find(false, &no_room);
 
     if (!no_room && (!parent || parent->alone)) {
         /* The kernel may have skipped process_free for the task that had this address before. */
-        bpf_map_delete_elem(&threads, &child);
+        thread_remove(child);
         return 0;
     }
-    /* When everything is traced, each of its calls will be counted as lost instead. */
-    if (bpf_map_update_elem(&threads, &child, &newborn, BPF_ANY) && !settings.trace_all)
+    struct thread *thread = thread_in(thread_add(child));
+    if (thread)
+        thread->newborn = true;
+    else if (!settings.trace_all) /* otherwise each of its calls will be counted as lost */
         __sync_fetch_and_add(&shared.untracked, 1);
     return 0;
 }
@@ -134,9 +135,7 @@ int process_exit(void *context __attribute__((unused)))
 SEC("raw_tp/sched_process_free")
 int process_free(struct bpf_raw_tracepoint_args *context)
 {
-    __u64 task = context->args[0];
-
-    bpf_map_delete_elem(&threads, &task);
+    thread_remove(context->args[0]);
     return 0;
 }
 

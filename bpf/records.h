@@ -11,6 +11,7 @@
 
 /* No helper has this number. The agent turns calls of it into calls of bpf_rdonly_cast. */
 #define CAST_PLACEHOLDER 0x7a9c457
+#define CAST_WORDS 16
 
 /* Every struct that the programs have CO-RE look up. See Hello in proto/tapline.proto. */
 #define KERNEL_TYPES                                                                               \
@@ -27,8 +28,8 @@ struct settings {
     __u32 lane_size[2]; /* powers of two */
     __u32 record_max;
     __u32 data_size; /* of an area's `data` */
-    __u32
-        word_type; /* BTF ID of a kernel struct that starts with a number; 0 for no direct reads */
+    __u32 word_type; /* BTF ID of a struct of CAST_WORDS words; 0 for no direct reads */
+    __u32 slot_count;
     __u32 comm_count;
     __u8 trace_all;
     __u8 has_tids;
@@ -59,7 +60,7 @@ enum trace_mode {
     TRACE_FROM_EXEC,
 };
 
-/* Values of `threads`, whose key is the task's address: that needs no types, and outlasts exec. */
+/* A traced thread. It is known by its task's address: that needs no types, and outlasts exec. */
 struct thread {
     __u64 start; /* of the syscall that it is in; 0 if none */
     __u64 args[6];
@@ -77,6 +78,18 @@ struct thread {
     __u8 exited;  /* it may yet cause events, so the entry stays until its task is freed */
     __u8 newborn; /* it has yet to return from the fork or exec that made it */
 };
+
+/*
+ * Values of `thread_slots`. The hash map `threads` gives each task's index, but most have the first
+ * slot that they tried, and are found there far sooner.
+ */
+struct thread_slot {
+    __u64 task; /* 0 if it is free */
+    struct thread thread;
+};
+
+/* The agent adds this to `task` to stop the tracing. Only the BPF programs free a slot. */
+#define SLOT_REVOKED 1ULL
 
 /* Values of `syscall_plans`: native numbers, then 32-bit ones, then one for all the others. */
 struct syscall_plan {
@@ -115,7 +128,7 @@ enum record_kind {
 
 enum record_flag {
     RECORD_HELD = 0x40,   /* its payloads wait for a RECORD_JOINED one */
-    RECORD_JOINED = 0x80, /* completes the held record of its thread and kind made at `start` */
+    RECORD_JOINED = 0x80, /* completes the held record that its thread made at `start` */
 };
 
 /* A record is this, its values, then its payloads. The next starts at a multiple of 8. */
@@ -191,7 +204,8 @@ struct lane {
     __u64 last_time;
     __u64 lost[2]; /* events, notes */
     __u64 lost_told;
-    __u32 writers;
+    __u32 claims; /* less `releases`, how many are writing or trying to */
+    __u32 releases;
     __u32 id;     /* twice the CPU, plus the level */
     __u32 record; /* where the open record starts */
     struct machine machine;

@@ -63,18 +63,21 @@ MACHINE_INLINE void count_lost(__u32 kind)
         __sync_fetch_and_add(&writer.lane->lost[kind >= ROW_FIRST_NOTE], 1);
 }
 
+/* Only the lane's holder does this, so it need not be atomic, and wait for the record's stores. */
 MACHINE_INLINE void lane_release(struct lane *lane)
 {
-    __sync_fetch_and_add(&lane->writers, ~0U);
+    __asm__ volatile("" ::: "memory");
+    *(volatile __u32 *)&lane->releases = lane->releases + 1;
 }
 
-/* Linux 5.10 has no atomic exchange. Of two that add 1 and then look, at most one can see 1. */
+/* Linux 5.10 has no atomic exchange. Of two that add 1 and then look, at most one is alone. */
 MACHINE_INLINE bool lane_take(struct lane *lane)
 {
-    __sync_fetch_and_add(&lane->writers, 1);
-    if (*(volatile __u32 *)&lane->writers == 1)
+    __sync_fetch_and_add(&lane->claims, 1);
+    __u32 claims = *(volatile __u32 *)&lane->claims;
+    if (claims - *(volatile __u32 *)&lane->releases == 1)
         return true;
-    lane_release(lane);
+    __sync_fetch_and_add(&lane->claims, ~0U);
     return false;
 }
 
@@ -117,8 +120,6 @@ MACHINE_INLINE void record_commit(const struct writer *writer, struct record *re
 /* Writes what the agent must know before the current thread's next record. */
 VERIFIED_ONCE int lane_catch_up(__u32 lane_id, __u64 time)
 {
-    __u64 task = bpf_get_current_task();
-    struct thread *thread = bpf_map_lookup_elem(&threads, &task);
     struct writer writer;
 
     if (!writer_find(&writer, lane_id))
@@ -132,6 +133,7 @@ VERIFIED_ONCE int lane_catch_up(__u32 lane_id, __u64 time)
         lane->lost_told = record->values[0] + record->values[1];
         record_commit(&writer, record);
     }
+    struct thread *thread = thread_in(slot_of(bpf_get_current_task()));
     if (thread && !thread->announced) {
         struct record *record = record_begin(&writer, thread->tid, time, RECORD_THREAD,
                                              thread->known_tid, sizeof(struct thread_names) / 8);

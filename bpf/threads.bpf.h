@@ -1,10 +1,18 @@
-/* Which threads are traced. A thread is traced exactly if it has an entry in `threads`. */
+/* Which threads are traced. A thread is traced exactly if it has a slot. */
 #ifndef TAPLINE_BPF_THREADS_BPF_H
 #define TAPLINE_BPF_THREADS_BPF_H
 
 #include "bpf/kernel.bpf.h"
 
-DEFINE_MAP(threads, BPF_MAP_TYPE_HASH, __u64, struct thread, SIZED_BY_AGENT);
+#define SLOT_TRIES 64
+
+/* In place of a slot's index. */
+#define NO_SLOT (~0U)
+#define NO_ROOM (~1U) /* the thread should have one */
+
+DEFINE_SHARED_ARRAY(thread_slots, struct thread_slot);
+DEFINE_MAP(threads, BPF_MAP_TYPE_HASH, __u64, __u32, SIZED_BY_AGENT);
+DEFINE_MAP(slot_locks, BPF_MAP_TYPE_HASH, __u32, __u32, 64); /* held while one is being taken */
 DEFINE_MAP(pids_traced, BPF_MAP_TYPE_HASH, __u32, __u8, SIZED_BY_AGENT);
 DEFINE_MAP(pids_filtered, BPF_MAP_TYPE_HASH, __u32, __u8, 1024);
 
@@ -15,6 +23,85 @@ struct {
     __uint(max_entries, 1);
 } cgroup_traced SEC(".maps");
 
+MACHINE_INLINE __u32 slot_to_try(__u64 task, __u64 attempt)
+{
+    __u64 hash = task * 0x9e3779b97f4a7c15ULL * (2 * attempt + 1);
+
+    return (__u32)((hash >> 32) * settings.slot_count >> 32);
+}
+
+MACHINE_INLINE __u32 slot_listed(__u64 task)
+{
+    const __u32 *index = bpf_map_lookup_elem(&threads, &task);
+
+    return index ? *index : NO_SLOT;
+}
+
+/* `index` if the task has that slot, and else NO_SLOT. */
+MACHINE_INLINE __u32 slot_if_its(__u32 index, __u64 task)
+{
+    const struct thread_slot *slot = bpf_map_lookup_elem(&thread_slots, &index);
+
+    return slot && slot->task == task ? index : NO_SLOT;
+}
+
+MACHINE_INLINE __u32 slot_of(__u64 task)
+{
+    __u32 index = slot_if_its(slot_to_try(task, 0), task);
+
+    return index != NO_SLOT ? index : slot_if_its(slot_listed(task), task);
+}
+
+/* Pass indexes around, not pointers: what follows a pointer with two origins is verified twice. */
+MACHINE_INLINE struct thread *thread_in(__u32 index)
+{
+    struct thread_slot *slot = bpf_map_lookup_elem(&thread_slots, &index);
+
+    return slot ? &slot->thread : NULL;
+}
+
+MACHINE_INLINE void thread_remove(__u64 task)
+{
+    __u32 index = slot_listed(task);
+    struct thread_slot *slot = bpf_map_lookup_elem(&thread_slots, &index);
+
+    if (slot && bpf_map_delete_elem(&threads, &task) == 0)
+        slot->task = 0;
+}
+
+/* Gives NO_SLOT if another task has the slot that it tried. */
+VERIFIED_ONCE __u32 slot_take(__u64 task, __u64 attempt)
+{
+    __u32 index = slot_to_try(task, attempt);
+    struct thread_slot *slot = bpf_map_lookup_elem(&thread_slots, &index);
+    __u32 taken = NO_SLOT;
+
+    if (!slot || slot->task || bpf_map_update_elem(&slot_locks, &index, &index, BPF_NOEXIST))
+        return NO_SLOT;
+    if (!*(volatile __u64 *)&slot->task) {
+        slot->thread = (struct thread){0};
+        taken = bpf_map_update_elem(&threads, &task, &index, BPF_NOEXIST) ? NO_ROOM : index;
+        slot->task = taken == index ? task : 0;
+    }
+    bpf_map_delete_elem(&slot_locks, &index);
+    return taken;
+}
+
+/* Gives the task a slot whose thread is all zero, or gives NO_ROOM. */
+MACHINE_INLINE __u32 thread_add(__u64 task)
+{
+    /* It may have a revoked slot, or that of a task at this address whose end went unseen. */
+    thread_remove(task);
+#pragma nounroll
+    for (__u64 attempt = 0; attempt < SLOT_TRIES; attempt++) {
+        __u32 index = slot_take(task, attempt);
+
+        if (index != NO_SLOT)
+            return index;
+    }
+    return NO_ROOM;
+}
+
 MACHINE_INLINE union comm current_comm(void)
 {
     union comm comm = {0};
@@ -22,10 +109,10 @@ MACHINE_INLINE union comm current_comm(void)
     /* Every kernel that has direct reads pads the name with NULs. */
     if (settings.word_type) {
         struct task_struct *task = current_task();
-        __u64 address = (__u64)task + bpf_core_field_offset(task->comm);
+        const volatile __u64 *words = kernel_words((__u64)task + bpf_core_field_offset(task->comm));
 
-        comm.words[0] = read_kernel(address, sizeof(__u64));
-        comm.words[1] = read_kernel(address + sizeof(__u64), sizeof(__u64));
+        comm.words[0] = words[0];
+        comm.words[1] = words[1];
     } else {
         bpf_get_current_comm(&comm, sizeof comm);
     }
@@ -66,14 +153,8 @@ MACHINE_INLINE __u32 current_ns_pid(void)
     return number;
 }
 
-enum admission {
-    NOT_TRACED,
-    TRACED,
-    NO_ROOM,
-};
-
-/* Decides about the current thread, which has no entry yet. */
-VERIFIED_ONCE int thread_admit(int in_exec)
+/* Decides about the current thread, which has no slot yet. Gives an index as slot_take does. */
+VERIFIED_ONCE __u32 thread_admit(int in_exec)
 {
     __u64 task = bpf_get_current_task();
     __u64 ids = bpf_get_current_pid_tgid();
@@ -85,34 +166,31 @@ VERIFIED_ONCE int thread_admit(int in_exec)
     if (!mode && settings.has_tids && bpf_map_lookup_elem(&pids_traced, &tid))
         mode = TRACE_THREAD;
     if (mode == TRACE_FROM_EXEC ? !in_exec : !mode && !settings.trace_all)
-        return NOT_TRACED;
+        return NO_SLOT;
 
-    struct thread thread = {.comm = current_comm(), .pid = pid, .tid = tid};
-    thread.alone = mode == TRACE_THREAD;
-    if (bpf_map_lookup_elem(&pids_filtered, &pid) || is_agent(&thread.comm))
-        return NOT_TRACED;
-    return bpf_map_update_elem(&threads, &task, &thread, BPF_ANY) ? NO_ROOM : TRACED;
+    union comm comm = current_comm();
+    if (bpf_map_lookup_elem(&pids_filtered, &pid) || is_agent(&comm))
+        return NO_SLOT;
+    __u32 index = thread_add(task);
+    struct thread *thread = thread_in(index);
+    if (!thread)
+        return NO_ROOM;
+    thread->comm = comm;
+    thread->pid = pid;
+    thread->tid = tid;
+    thread->alone = mode == TRACE_THREAD;
+    return index;
 }
 
-/* The current thread's entry. NULL if it is not traced, or, with *no_room set, cannot be. */
+/* The current thread. NULL if it is not traced, or, with *no_room set, cannot be. */
 MACHINE_INLINE struct thread *thread_find(bool in_exec, bool *no_room)
 {
-    __u64 task = bpf_get_current_task();
-    struct thread *thread = bpf_map_lookup_elem(&threads, &task);
+    __u32 index = slot_of(bpf_get_current_task());
 
-    *no_room = false;
-    if (thread)
-        return thread;
-    int admission = thread_admit(in_exec);
-    *no_room = admission == NO_ROOM;
-    return admission == TRACED ? bpf_map_lookup_elem(&threads, &task) : NULL;
-}
-
-MACHINE_INLINE void thread_forget(void)
-{
-    __u64 task = bpf_get_current_task();
-
-    bpf_map_delete_elem(&threads, &task);
+    if (index == NO_SLOT)
+        index = thread_admit(in_exec);
+    *no_room = index == NO_ROOM;
+    return thread_in(index);
 }
 
 /* Brings the current thread's names up to date. False if it has become an agent, and is gone. */
@@ -123,7 +201,7 @@ MACHINE_INLINE bool thread_refresh(struct thread *thread)
     if (thread->tid && same_comm(&thread->comm, &comm))
         return true;
     if (is_agent(&comm)) {
-        thread_forget();
+        thread_remove(bpf_get_current_task());
         return false;
     }
     __u64 ids = bpf_get_current_pid_tgid();
