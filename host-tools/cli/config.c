@@ -240,6 +240,14 @@ struct target_settings config_settings_of(const struct options *options, const c
     return settings;
 }
 
+const char *config_address_of(const struct options *options, const char *name)
+{
+    struct target_settings settings = config_settings_of(options, name);
+
+    free((void *)settings.sysroots.items);
+    return settings.address;
+}
+
 static int check_builds(const struct options *options, struct error *error)
 {
     int status = builds_check(&options->builds, error);

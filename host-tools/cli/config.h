@@ -13,4 +13,7 @@ int config_apply(struct options *options, struct error *error);
  */
 struct target_settings config_settings_of(const struct options *options, const char *name);
 
+/* The address that the config gives a target, or else `name` itself. */
+const char *config_address_of(const struct options *options, const char *name);
+
 #endif

@@ -34,14 +34,6 @@ static int check_options(const struct options *options, struct error *error)
     return 0;
 }
 
-static const char *configured_address(const struct options *options, const char *name)
-{
-    struct target_settings settings = config_settings_of(options, name);
-
-    free((void *)settings.sysroots.items);
-    return settings.address == name ? NULL : settings.address;
-}
-
 static char *target_behind_login(const struct ssh_login *login, const char *port)
 {
     char *real = ssh_real_host(login);
@@ -59,7 +51,8 @@ static int choose_target(struct deployment *self, const struct options *options,
                          struct error *error)
 {
     const char *name = options->targets.count ? options->targets.items[0] : self->login.host;
-    const char *configured = configured_address(options, name);
+    const char *address = config_address_of(options, name);
+    bool configured = address != name;
     struct address listen;
 
     if (address_parse(self->request.listen, &listen, error))
@@ -67,7 +60,7 @@ static int choose_target(struct deployment *self, const struct options *options,
     self->target = options->targets.count || configured
                        ? must(strdup(name))
                        : target_behind_login(&self->login, listen.port);
-    self->address = configured ? configured : self->target;
+    self->address = configured ? address : self->target;
     return address_parse(self->address, &self->place, error);
 }
 

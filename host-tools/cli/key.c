@@ -7,15 +7,17 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "host-tools/cli/config.h"
 #include "host-tools/cli/subcommands.h"
 #include "host-tools/session/trust.h"
 #include "proto/memory.h"
 
-static int forget(const char *device, struct error *error)
+static int forget(const struct options *options, struct error *error)
 {
+    const char *device = options->forget;
     struct address address;
 
-    if (address_parse(device, &address, error))
+    if (address_parse(config_address_of(options, device), &address, error))
         return -1;
     int forgotten = pinned_key_set(&address, NULL, error);
     if (forgotten == 0)
@@ -43,7 +45,7 @@ char *own_key_line(struct error *error)
 int run_key(const struct options *options, struct error *error)
 {
     if (options->forget)
-        return forget(options->forget, error);
+        return forget(options, error);
     char *line = own_key_line(error);
     if (!line)
         return -1;

@@ -62,6 +62,10 @@ class Keys(GuestTest):
         host.run(*shlex.split(cure[1]))
         host.run("--target", self.guest.address(7462), "info")
 
+        (host.config / "tapline/config").write_text(f'[target "lab"]\naddress = {self.guest.address(7462)}')
+        host.run("key", "--forget", "lab")
+        self.assertEqual((host.config / "tapline/known_targets").read_text(), "")
+
     @on(BOARD)
     def test_authorized_keys_as_an_editor_leaves_it(self) -> None:
         other = self.new_host(stranger=True).run("key").stdout
