@@ -69,7 +69,7 @@ static void name_stack(struct bundle *bundle, struct stream *stream, const struc
 {
     struct event event = {.target = stream->target, .row = row};
 
-    symbols_source.annotate(target_source(stream->target, symbols_source.name), &event);
+    symbols_source.annotate(stream->target->decoders[ROW_MAPPING]->self, &event);
     if (!event.stack)
         return;
     bundle->calls.size = 0;

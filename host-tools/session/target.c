@@ -203,13 +203,6 @@ static const struct source *find_source(const struct target *target, const char 
     return NULL;
 }
 
-void *target_source(const struct target *target, const char *name)
-{
-    const struct source *source = find_source(target, name);
-
-    return source ? source->self : NULL;
-}
-
 struct finder_options finder_options_from(const struct options *options)
 {
     return (struct finder_options){options->vmlinux, options->sysroots.items,

@@ -85,9 +85,6 @@ struct finder_options finder_options_from(const struct options *options);
 
 /* For sources. */
 
-/* The `self` of another source. */
-void *target_source(const struct target *target, const char *name);
-
 /* Finds debug files as -k and --sysroot say. The target owns it. */
 struct finder *target_finder(struct target *target);
 
