@@ -1,8 +1,8 @@
 /*
  * Counts syscalls by process.
  *
- *     host-decode --target board -e examples/count_by_process.bpf.c --map-dump counts --stop-after
- * 5s
+ *     host-decode --target board -e examples/count_by_process.bpf.c --map-dump counts \
+ *         --stop-after 5s
  */
 #include "vmlinux.h"
 
