@@ -32,11 +32,13 @@ struct tracer *abilities_load(const char *const *programs, struct error *error)
 {
     struct tracer *tracer = tracer_open(NULL, error);
 
-    for (; tracer && *programs; programs++)
+    if (!tracer)
+        return NULL;
+    for (; *programs; programs++)
         tracer_use(tracer, *programs);
-    if (tracer)
-        traced_plan(tracer);
-    if (tracer && (lanes_plan(tracer, 0, SMALL_RECORD, error) || tracer_load(tracer, error))) {
+    traced_plan(tracer);
+    tracer->settings->has_steps = tracer->settings->has_file_steps = true;
+    if (lanes_plan(tracer, 0, SMALL_RECORD, error) || tracer_load(tracer, error)) {
         tracer_close(tracer);
         return NULL;
     }

@@ -44,13 +44,36 @@ static int open_source(struct capture *capture, const Tl__SourceData *plan, stru
                 plan->source);
 }
 
+/* Much of a session's start is the verifier's reading of the capture machine. */
+static void plan_steps(struct tracer *tracer, const struct step *steps, size_t count)
+{
+    bpf_map__set_max_entries(tracer_map(tracer, "steps"), (uint32_t)count + 1);
+    for (size_t i = 0; i < count; i++) {
+        tracer->settings->has_steps |= steps[i].op != STEP_END;
+        tracer->settings->has_file_steps |= steps[i].op == STEP_FILE;
+    }
+}
+
+static int fill_steps(const struct tracer *tracer, const struct step *steps, size_t count,
+                      struct error *error)
+{
+    const struct bpf_map *map = tracer_map(tracer, "steps");
+    struct step *values = map_share(map, error);
+
+    if (values && count)
+        memcpy(values, steps, count * sizeof *values);
+    map_unshare(map, values);
+    return values ? 0 : -1;
+}
+
 static int load(struct capture *capture, struct error *error)
 {
     const Tl__Plan *plan = capture->plan;
 
     if (inflate_bytes(plan->steps, &capture->steps, error))
         return -1;
-    size_t step_count = capture->steps.size / sizeof(struct step);
+    const struct step *steps = (const struct step *)capture->steps.data;
+    size_t step_count = capture->steps.size / sizeof *steps;
     if (step_count > MAX_PLAN_STEPS)
         return fail(error, "the plan has %zu steps, and the limit is %d", step_count,
                     MAX_PLAN_STEPS);
@@ -58,18 +81,13 @@ static int load(struct capture *capture, struct error *error)
     if (!capture->tracer || scope_plan(capture->tracer, plan->scope, error) ||
         lanes_plan(capture->tracer, plan->buffer_bytes, plan->record_max, error))
         return -1;
-    struct bpf_map *steps = tracer_map(capture->tracer, "steps");
-    bpf_map__set_max_entries(steps, (uint32_t)step_count + 1);
+    plan_steps(capture->tracer, steps, step_count);
     for (size_t i = 0; i < plan->n_sources; i++)
         if (open_source(capture, plan->sources[i], error))
             return -1;
     if (tracer_load(capture->tracer, error))
         return -1;
-    struct step *values = map_share(steps, error);
-    if (values && step_count)
-        memcpy(values, capture->steps.data, step_count * sizeof *values);
-    map_unshare(steps, values);
-    return values ? 0 : -1;
+    return fill_steps(capture->tracer, steps, step_count, error);
 }
 
 static void doorbell_rang(void *context, int fd)

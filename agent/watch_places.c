@@ -122,7 +122,7 @@ static int arm_fixed(struct watch_places *self, uint32_t index, const uint32_t *
         /* A stand-in until the start, to find out now whether there is a slot. */
         if (command_pid(self))
             result = watches_arm(self->watches, index, command_pid(self), 0, error);
-    } else if (plan->address >> 63 || self->capture->plan->scope->everything) {
+    } else if (watch_takes_whole_cpus(self->watches, plan)) {
         result = watches_arm(self->watches, index, 0, plan->address, error);
     } else {
         for (size_t i = 0; i < count && !result; i++)

@@ -67,10 +67,11 @@ int watch_value_load(const struct value_program *program)
         INSN_SET_32(5, sizeof(struct watch_value)),
         INSN_CALL(BPF_FUNC_perf_event_output),
 
-        /* Returning 0 would keep the hit from counting against the event's limit. */
         INSN_SET_32(0, 1),
         INSN_MAP_VALUE(1, program->runs, (int32_t)(program->watch * sizeof(uint64_t))),
         INSN_ADD_ATOMICALLY(1, 0),
+        /* 0 spares the event its own sample, but then the hit does not count against a limit. */
+        INSN_SET_32(0, program->limited),
         INSN_EXIT,
     };
 

@@ -21,6 +21,7 @@ struct value_program {
     uint32_t watch;
     uint32_t length;
     bool kernel;
+    bool limited; /* hits must count against the limit of PERF_EVENT_IOC_REFRESH */
 };
 
 /* False on an arm64 kernel that would never step over a watchpoint with a program attached. */

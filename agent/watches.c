@@ -29,6 +29,12 @@ static size_t ring_size(const struct watches *watches)
     return size;
 }
 
+bool watch_takes_whole_cpus(const struct watches *watches, const Tl__Watch *plan)
+{
+    return !plan->relocatable &&
+           (plan->address >> 63 || watches->rings.capture->plan->scope->everything);
+}
+
 static void load_programs(struct watches *watches)
 {
     watches->outputs = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "watch_rings", sizeof(int),
@@ -42,8 +48,12 @@ static void load_programs(struct watches *watches)
     }
     EACH_WATCH(watches, i) {
         const Tl__Watch *plan = watches->items[i].plan;
-        struct value_program program = {watches->outputs, watches->runs, i, plan->length,
-                                        !plan->relocatable && plan->address >> 63};
+        struct value_program program = {watches->outputs,
+                                        watches->runs,
+                                        i,
+                                        plan->length,
+                                        !plan->relocatable && plan->address >> 63,
+                                        watch_takes_whole_cpus(watches, plan)};
         if (plan->access != HW_BREAKPOINT_X)
             watches->items[i].program = watch_value_load(&program);
     }
@@ -126,7 +136,7 @@ const char *watch_failure(int cause)
 static struct perf_event_attr attr_of(const struct watches *watches, const struct watch *watch,
                                       uint32_t pid, uint64_t address)
 {
-    /* With a program, the sample is the program's, and the event's own is an empty one. */
+    /* With a program, the sample is the program's, and the event's own is empty or skipped. */
     struct perf_event_attr attr =
         watch->program < 0 ? watches->sampling : (struct perf_event_attr){0};
 

@@ -46,6 +46,9 @@ struct watches {
 int watches_open(struct watches *watches, bool values, struct error *error);
 void watches_close(struct watches *watches);
 
+/* Whether it is to be armed for all threads at once. Only such a watch has `credit`. */
+bool watch_takes_whole_cpus(const struct watches *watches, const Tl__Watch *plan);
+
 /* For the threads of a process that are in the scope, or with 0 for all. Whole or not at all. */
 int watches_arm(struct watches *watches, uint32_t watch, uint32_t pid, uint64_t address,
                 struct error *error);

@@ -63,7 +63,7 @@ VERIFIED_ONCE int run_step(__u32 lane_id, int go_on)
 {
     struct writer writer;
 
-    if (!writer_find(&writer, lane_id))
+    if (!settings.has_steps || !writer_find(&writer, lane_id))
         return 0;
     struct machine *machine = &writer.lane->machine;
     const struct step *step = next_step(machine);
@@ -103,7 +103,7 @@ MACHINE_INLINE void capture(struct lane *lane, __u32 start, __u8 phase)
 
     machine->faulted = 0;
     machine->rejected = 0;
-    if (!start)
+    if (!settings.has_steps || !start)
         return;
     machine->r[R_ZERO] = 0;
     machine->next = start;

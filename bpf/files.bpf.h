@@ -20,6 +20,11 @@ enum walk_state {
     WALK_FAILED,
 };
 
+MACHINE_INLINE bool names_files(void)
+{
+    return settings.has_types && settings.has_file_steps;
+}
+
 MACHINE_INLINE void mix_identity(struct path_walk *walk, __u64 word)
 {
     __u64 mixed = (walk->identity ^ word) * 0x9e3779b97f4a7c15ULL;
@@ -77,7 +82,7 @@ VERIFIED_ONCE int walk_up_copying(__u32 lane_id)
     struct writer writer;
     int state = WALK_ON;
 
-    if (!settings.has_types || !writer_find(&writer, lane_id))
+    if (!names_files() || !writer_find(&writer, lane_id))
         return WALK_FAILED;
     struct path_walk *walk = &writer.lane->walk;
 #pragma nounroll
@@ -100,8 +105,8 @@ VERIFIED_ONCE int walk_up_hashing(__u32 lane_id)
 {
     struct writer writer;
 
-    return settings.has_types && writer_find(&writer, lane_id) ? walk_up(&writer.lane->walk)
-                                                               : WALK_FAILED;
+    return names_files() && writer_find(&writer, lane_id) ? walk_up(&writer.lane->walk)
+                                                          : WALK_FAILED;
 }
 
 /* These two walk from the lane's `file` to the root. */
@@ -149,7 +154,7 @@ MACHINE_INLINE struct file *file_of_descriptor(__u32 fd)
  */
 MACHINE_INLINE int file_identify(struct lane *lane, struct file_head *head, __u32 fd)
 {
-    struct file *file = settings.has_types ? file_of_descriptor(fd) : NULL;
+    struct file *file = names_files() ? file_of_descriptor(fd) : NULL;
 
     if (!file)
         return 0;
@@ -180,7 +185,7 @@ VERIFIED_ONCE int file_send_name(__u32 lane_id)
 {
     struct writer writer;
 
-    if (!settings.has_types || !writer_find(&writer, lane_id))
+    if (!names_files() || !writer_find(&writer, lane_id))
         return 0;
     struct lane *lane = writer.lane;
     __u32 start = lane->machine.cursor + sizeof(struct payload_head);

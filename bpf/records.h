@@ -35,6 +35,8 @@ struct settings {
     __u8 has_tids;
     __u8 has_cgroup;
     __u8 has_types;
+    __u8 has_steps;
+    __u8 has_file_steps;
     union comm comms[MAX_COMM_FILTERS];
 
     __u64 min_duration;

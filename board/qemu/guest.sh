@@ -52,6 +52,7 @@ start() {
 
 stop() {
     ! is_running || kill "$(<"$dir/pid")"
+    while is_running; do sleep 0.1; done
 }
 
 # A guest forgets its key when it stops, so there is none worth pinning.
