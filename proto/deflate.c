@@ -1,10 +1,7 @@
 #include "proto/deflate.h"
 
 #include <libdeflate.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
-#define RAW_WINDOW (-MAX_WBITS)
 #define FASTEST_LEVEL 1
 
 Tl__Deflated deflate_bytes(const void *data, size_t size, struct buffer *storage)
@@ -30,16 +27,12 @@ int inflate_bytes(const Tl__Deflated *deflated, struct buffer *out, struct error
     if (deflated->size > MAX_INFLATED_SIZE)
         return fail(error, "compressed data claims %u bytes, and the limit is %u", deflated->size,
                     MAX_INFLATED_SIZE);
-    z_stream stream = {
-        .next_in = deflated->data.data,
-        .avail_in = (uInt)deflated->data.len,
-        .next_out = buffer_reserve(out, deflated->size),
-        .avail_out = deflated->size,
-    };
-    inflateInit2(&stream, RAW_WINDOW);
-    int status = inflate(&stream, Z_FINISH);
-    inflateEnd(&stream);
-    if (status != Z_STREAM_END || stream.avail_out)
+    struct libdeflate_decompressor *decompressor = must(libdeflate_alloc_decompressor());
+    enum libdeflate_result result =
+        libdeflate_deflate_decompress(decompressor, deflated->data.data, deflated->data.len,
+                                      buffer_reserve(out, deflated->size), deflated->size, NULL);
+    libdeflate_free_decompressor(decompressor);
+    if (result != LIBDEFLATE_SUCCESS)
         return fail(error, "compressed data is damaged");
     out->size += deflated->size;
     return 0;

@@ -4,11 +4,10 @@ import contextlib
 import json
 import os
 import signal
-import statistics
 import subprocess
 import time
 
-from tests.bench.core import REPEATS, Bench, Cost, Job
+from tests.bench.core import Bench, Cost, Job
 from tests.bench.workloads import DD, dd
 from tests.harness import BUILD, compile_program
 from tests.harness.files import scratch
@@ -35,22 +34,6 @@ def growth(bench: Bench) -> None:
     measure, peer = "Replay of ten million calls", "a million"
     bench.compare(measure, large.seconds * 1e3, "ms", peer, small.seconds * 1e3)
     bench.compare(f"{measure}, memory", large.resident, "MiB", peer, small.resident)
-
-
-def first_line_ms(bench: Bench, tracer: list[str]) -> float:
-    """From starting a tracer to its line for the execve of a command that then sleeps."""
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [*tracer, "--", "sleep", "0.5"],
-        env=bench.host.env,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    ) as child:
-        assert child.stdout
-        next(line for line in child.stdout if b"execve(" in line)
-        elapsed = time.perf_counter() - start
-        child.stdout.read()
-    return elapsed * 1000
 
 
 def delay(bench: Bench) -> None:
@@ -98,10 +81,6 @@ def run(bench: Bench) -> None:
     growth(bench)
     delay(bench)
     stall(bench)
-    tracers = [str(bench.host.program), "--target", bench.address], ["perf", "trace"]
-    rounds = [[first_line_ms(bench, tracer) for tracer in tracers] for _ in range(REPEATS)]
-    ours, theirs = (statistics.median(times) for times in zip(*rounds))
-    bench.compare("From starting to the first event", ours, "ms", "perf trace", theirs)
     for arch in ("x86_64", "arm64"):
         size = (BUILD / arch / "tapline-agent").stat().st_size
         bench.compare(f"The {arch} agent's file", size / 1024, "KiB")

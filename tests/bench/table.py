@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+EVENTS = "What is traced"
+
 
 def figure(value: float, unit: str) -> str:
     return (f"{value:,.0f} {unit}" if abs(value) >= 100 else f"{value:.3g} {unit}").strip()

@@ -17,14 +17,20 @@ Words = Sequence[Argument]
 RAW_SYSCALLS = ("-e", "raw_syscalls:sys_enter,raw_syscalls:sys_exit")
 # At its fastest: with no build IDs and no search for BPF programs. Its buffers are Tapline's size.
 PERF_RECORD = ("perf", "record", "-m", "2M", "-B", "-N", "--no-bpf-event", "-o", "perf.data")
+# As perf does, Tapline reads programs where they lie, and so keeps no copy in its recording.
+LOCAL_FILES = ("--sysroot", "/")
 
 
 @dataclass
 class Case:
     name: str
     command: Words
-    ours: Words = ()
+    selection: Words = ()
     perf: Words = RAW_SYSCALLS
+
+    @property
+    def ours(self) -> Words:
+        return [*LOCAL_FILES, *self.selection]
 
     @property
     def is_syscalls(self) -> bool:
@@ -118,7 +124,7 @@ def kinds(events: int) -> Iterator[list[Case]]:
             Case(
                 "breakpoint",
                 [stores.built, "stores", few],
-                ["-e", f"mem:counter@{stores.built}:w", "--sysroot", "/", "--max-hit-rate", 10**7],
+                ["-e", f"mem:counter@{stores.built}:w", "--max-hit-rate", 10**7],
                 ["-e", f"mem:{stores.address_of('counter'):#x}:w", "-c", 1],
             ),
             *(

@@ -1,7 +1,6 @@
 # shellcheck shell=bash
-# Built for speed on every target: each batch of events passes through it. Only its compressor is
-# taken, since libbpf and libelf bring zlib's inflate anyway.
+# Built for speed on every target: each batch of events passes through it.
 
 src=$(source_of libdeflate)
 cp "$src/libdeflate.h" "$SYSROOT/include"
-archive deflate -O2 -- "$src"/lib/{deflate_compress,utils}.c
+archive deflate -O2 -- "$src"/lib/{deflate_compress,deflate_decompress,utils,x86/cpu_features}.c
