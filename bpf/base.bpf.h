@@ -43,6 +43,13 @@ volatile struct shared shared SEC(".data.shared") = {0};
 /* A whole chain of calls shares 512 bytes of stack. This keeps large locals off the long ones. */
 #define OWN_FRAME static __attribute__((noinline))
 
+MACHINE_INLINE __u64 scramble(__u64 word)
+{
+    __u64 mixed = word * 0x9e3779b97f4a7c15ULL;
+
+    return mixed ^ mixed >> 32;
+}
+
 /*
  * Only if `settings.word_type` is set, as it is from Linux 6.2 on. Plain loads can then read
  * CAST_WORDS words from the address; the helper costs twenty times as much where returns are

@@ -27,9 +27,7 @@ MACHINE_INLINE bool names_files(void)
 
 MACHINE_INLINE void mix_identity(struct path_walk *walk, __u64 word)
 {
-    __u64 mixed = (walk->identity ^ word) * 0x9e3779b97f4a7c15ULL;
-
-    walk->identity = mixed ^ mixed >> 32;
+    walk->identity = scramble(walk->identity ^ word);
 }
 
 MACHINE_INLINE int walk_out_of_mount(struct path_walk *walk)

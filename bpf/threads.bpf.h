@@ -25,9 +25,7 @@ struct {
 
 MACHINE_INLINE __u32 slot_to_try(__u64 task, __u64 attempt)
 {
-    __u64 hash = task * 0x9e3779b97f4a7c15ULL * (2 * attempt + 1);
-
-    return (__u32)((hash >> 32) * settings.slot_count >> 32);
+    return (__u32)((scramble(scramble(task + attempt)) >> 32) * settings.slot_count >> 32);
 }
 
 MACHINE_INLINE __u32 slot_listed(__u64 task)
@@ -80,8 +78,12 @@ VERIFIED_ONCE __u32 slot_take(__u64 task, __u64 attempt)
         return NO_SLOT;
     if (!*(volatile __u64 *)&slot->task) {
         slot->thread = (struct thread){0};
+        /* First, or a program that interrupts this one would find the slot listed and not its own.
+         */
+        slot->task = task;
         taken = bpf_map_update_elem(&threads, &task, &index, BPF_NOEXIST) ? NO_ROOM : index;
-        slot->task = taken == index ? task : 0;
+        if (taken == NO_ROOM)
+            slot->task = 0;
     }
     bpf_map_delete_elem(&slot_locks, &index);
     return taken;

@@ -63,6 +63,9 @@ class Boot(GuestTest):
 
     def record(self, script: str, *options: str) -> Path:
         plan = self.plan("--arch", self.target.arch, "--record-to", "/tmp/boot.data", *options)
+        return self.record_by(plan, script)
+
+    def record_by(self, plan: Path, script: str) -> Path:
         assert self.guest.agent_pid
         self.guest.run(f"{AGENT} --boot {self.guest.put(plan, '/tmp/plan')} >/dev/console 2>&1")
         self.guest.run(script)
@@ -83,6 +86,14 @@ class Boot(GuestTest):
         self.assertGreater(result.totals[0], 0)
         self.assertEqual(self.guest.get("/tmp/boot.data.old"), first)
         self.assertEqual(data.with_suffix(".data.old").read_bytes(), first)
+
+    @on(BOARD)
+    def test_the_plan_of_an_earlier_release_records_in_its_format(self) -> None:
+        self.addCleanup(self.guest.run, "rm -f /tmp/boot.data*")
+        script = f"cd /tmp; kill $(pidof tapline-agent | xargs -n 1 | grep -vx {self.guest.agent_pid})"
+        data = self.record_by(ROOT / "tests/recordings/0.1.0-x86_64.plan", f"{script}; true")
+        self.assertEqual(data.read_bytes()[8], 1)
+        self.assertIn("/tmp", self.offline.json("-i", data).values("chdir", "filename"))
 
     @on(BOARD)
     def test_a_bad_plan_does_not_stop_the_boot(self) -> None:

@@ -16,7 +16,9 @@ def facts(event: Event) -> dict[str, Any]:
     """What must read the same for ever. How other arguments are shown may improve."""
     keys = ("type", "target", "time_ns", "name", "pid", "tid", "comm", "ret", "duration_ns")
     strings = {name: event.get("args", {}).get(name) for name in ("filename", "argv")}
-    return {key: event.get(key) for key in keys} | strings
+    status = event.get("args", {}).get("statbuf")
+    numbers = {key: status[key] for key in ("st_ino", "st_size")} if isinstance(status, dict) else {}
+    return {key: event.get(key) for key in keys} | strings | numbers
 
 
 class OldRecordings(HostTest):
