@@ -82,8 +82,6 @@ char *text_next_line(char **cursor)
 
     if (!line)
         return NULL;
-    if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        line += strlen(BYTE_ORDER_MARK);
     while (isspace((unsigned char)*line))
         line++;
     for (char *end = line + strlen(line); end > line && isspace((unsigned char)end[-1]);)
@@ -108,6 +106,8 @@ char *typed_file_next_line(struct typed_file *file)
 {
     if (!file->rest)
         return NULL;
+    if (strncmp(file->rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        file->rest += strlen(BYTE_ORDER_MARK);
     file->line++;
     return text_next_line(&file->rest);
 }

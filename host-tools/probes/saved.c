@@ -1,7 +1,6 @@
 /* The file has a line for each probe: the members of struct saved_probe, with tabs between them. */
 #include "host-tools/probes/saved.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 
@@ -28,18 +27,14 @@ static bool parse_line(char *line, struct saved_probe *probe)
 int saved_load(struct saved_probes *saved, struct error *error)
 {
     const char *path = arena_keep(&saved->arena, config_path(FILE_NAME));
-    struct buffer file = {0};
-    int result = file_read(path, MAX_FILE_SIZE, &file);
-    int cause = errno;
-    char *cursor = arena_keep(&saved->arena, file.data);
+    struct typed_file file;
+    int result = typed_file_read(&file, path, MAX_FILE_SIZE, error);
 
-    if (result < 0)
-        return cause == ENOENT ? 0 : fail(error, "cannot read %s: %s", path, strerror(cause));
-    unsigned number = 1;
-    for (char *line; (line = text_next_line(&cursor)); number++)
+    arena_keep(&saved->arena, file.text.data);
+    for (char *line; !result && (line = typed_file_next_line(&file));)
         if (*line && !parse_line(line, ARRAY_PUSH(saved->items, saved->count)))
-            return fail(error, "%s:%u is not a saved probe: remove that line", path, number);
-    return 0;
+            result = fail(error, "%s:%d is not a saved probe: remove that line", path, file.line);
+    return result;
 }
 
 int saved_store(struct saved_probes *saved, struct error *error)

@@ -14,4 +14,4 @@ $(TABLES_WORK)/$(TABLES_PACKAGE)/Makefile:
 
 .PHONY: tables
 tables: $(TABLES_SOURCE)/Makefile
-	python3 -B host-tools/syscalls/generate/make_tables.py $(TABLES_SOURCE) $(TABLES_WORK)
+	MAKEFLAGS= python3 -B host-tools/syscalls/generate/make_tables.py $(TABLES_SOURCE) $(TABLES_WORK)
