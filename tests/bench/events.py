@@ -4,10 +4,11 @@ import functools
 import re
 import subprocess
 import time
+from dataclasses import replace
 
-from tests.bench.core import AGENT, Bench, Cost, Job
+from tests.bench.core import AGENT, REPEATS, Bench, Cost, Job
 from tests.bench.table import EVENTS, Row
-from tests.bench.workloads import LOCAL_FILES, PERF_RECORD, Case, kinds, programs
+from tests.bench.workloads import LOCAL_FILES, PERF_RECORD, Case, Words, kinds, programs
 
 SMALL, LARGE = 5_000, 1_000_000
 STRACE_UP_TO = 10_000  # events; past that it is many times slower than perf
@@ -50,12 +51,14 @@ def interface_jobs(bench: Bench, case: Case, events: int) -> dict[str, Job]:
     def perf(*words: str) -> Job:
         return functools.partial(bench.command, "perf", *words, "-i", "perf.data")
 
-    via = ["--via", f"{AGENT} --stdio", "--fail-on-loss", *case.ours, "--", *case.command]
+    # A pipe holds little, so a host that had to queue behind the workload would lose events.
+    favoured: Words = ["nice", "-n", "-10", bench.host.program]
+    via = ["--via", f"nice -n 10 {AGENT} --stdio", "--fail-on-loss", *case.ours, "--", *case.command]
     jobs: dict[str, Job] = {
         "First event": lambda: until_first_line(bench, case),
         "Live text": live("trace"),
         "Live JSON": live("--format", "json"),
-        "--via": lambda: bench.offline(*via),
+        "--via": lambda: bench.command(*favoured, *via),
         "perf script": perf("script"),
         "perf JSON": perf("data", "convert", "-f", "--to-json", "perf.json"),
         "perf report": perf("report", "--stdio"),
@@ -125,7 +128,10 @@ def measure(bench: Bench, case: Case, every_interface: bool = True) -> None:
     jobs["Record"]()  # also warms the caches
     events = bench.events
     assert events, f"{case.name}: no events"
-    costs = bench.medians(jobs | (interface_jobs(bench, case, events) if every_interface else {}))
+    # What tracing adds to a real program is a small difference, so that takes more rounds.
+    costs = bench.medians(jobs, REPEATS + 2 * case.is_program)
+    if every_interface:
+        costs |= bench.medians(interface_jobs(bench, case, events))
     row = bench.table(EVENTS).row(case.name)
     row.put("Events", events, "")
     put_cost(bench, row, case, events, costs)
@@ -139,4 +145,5 @@ def run(bench: Bench) -> None:
                 measure(bench, case)
     for case in programs(bench.folder):
         measure(bench, case)
-        measure(bench, Case(f"{case.name}, no payloads", case.command, ["--no-payloads"]), False)
+        bare = replace(case, name=f"{case.name}, no payloads", selection=["--no-payloads"])
+        measure(bench, bare, every_interface=False)

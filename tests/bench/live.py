@@ -26,10 +26,10 @@ def rate(bench: Bench) -> None:
 
 
 def growth(bench: Bench) -> None:
-    costs = []
+    costs: list[Cost] = []
     for calls in (1_000_000, 10_000_000):
         bench.tapline(["record", "-o", "tapline.data"], dd(calls))
-        costs.append(bench.offline("trace", "-i", "tapline.data"))
+        costs += bench.medians({"": lambda: bench.offline("trace", "-i", "tapline.data")}).values()
     small, large = costs
     measure, peer = "Replay of ten million calls", "a million"
     bench.compare(measure, large.seconds * 1e3, "ms", peer, small.seconds * 1e3)

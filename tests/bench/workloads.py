@@ -27,6 +27,7 @@ class Case:
     command: Words
     selection: Words = ()
     perf: Words = RAW_SYSCALLS
+    is_program: bool = False
 
     @property
     def ours(self) -> Words:
@@ -78,13 +79,14 @@ def database(folder: Path) -> Words:
 
 def programs(folder: Path) -> list[Case]:
     """Every syscall of real programs."""
-    return [
-        Case("find", FIND),
-        Case("gcc", compiler()),
-        Case("nginx", web_server(folder)),
-        Case("SQLite", database(folder)),
-        Case("160 threads", ["perf", "bench", "sched", "messaging", "-t", "-g", 4, "-l", 150]),
-    ]
+    commands: dict[str, Words] = {
+        "find": FIND,
+        "gcc": compiler(),
+        "nginx": web_server(folder),
+        "SQLite": database(folder),
+        "160 threads": ["perf", "bench", "sched", "messaging", "-t", "-g", 4, "-l", 150],
+    }
+    return [Case(name, command, is_program=True) for name, command in commands.items()]
 
 
 def watched(name: str) -> Watched:
