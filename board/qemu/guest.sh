@@ -16,8 +16,10 @@ dir=build/guest/$arch-$kernel
 host_decode=build/host/host-decode
 BOOT_SECONDS=120
 
+# QEMU removes its pid file as it ends, which may be at any moment.
 is_running() {
-    [[ -e $dir/pid ]] && grep -qsF "$dir/initramfs" "/proc/$(<"$dir/pid")/cmdline"
+    local pid
+    pid=$(cat "$dir/pid" 2>/dev/null) && grep -qsF "$dir/initramfs" "/proc/$pid/cmdline"
 }
 
 is_taken() {
