@@ -84,8 +84,8 @@ int link_handshake(struct link *link, uint64_t deadline)
 
 void link_send(struct link *link, const Tl__Message *message)
 {
-    /* Moving the backlog down only when it is the smaller part keeps the cost linear. */
-    if (link->flushed >= link_backlog(link)) {
+    /* Moving the backlog down only after an eighth of it has gone bounds both time and memory. */
+    if (link->flushed >= link_backlog(link) / 8) {
         buffer_consume(&link->queued, link->flushed);
         link->flushed = 0;
     }
