@@ -19,14 +19,25 @@ int sink_open(struct sink *sink, const char *path, struct error *error)
     return 0;
 }
 
-void sink_write_pending(struct sink *sink)
+static void write_out(struct sink *sink, struct buffer *bytes)
 {
     if (!sink->name)
         return;
-    if (!sink->cause && write_all(sink->fd, sink->pending.data, sink->pending.size))
+    if (!sink->cause && write_all(sink->fd, bytes->data, bytes->size))
         sink->cause = errno;
-    sink->written += sink->pending.size;
-    sink->pending.size = 0;
+    sink->written += bytes->size;
+    bytes->size = 0;
+}
+
+void sink_write_pending(struct sink *sink)
+{
+    write_out(sink, &sink->pending);
+}
+
+void sink_write_after(struct sink *sink, struct buffer *bytes)
+{
+    write_out(sink, &sink->pending);
+    write_out(sink, bytes);
 }
 
 static int report(const struct sink *sink, struct error *error)

@@ -9,7 +9,7 @@
 
 struct sink {
     struct buffer pending; /* append to this, then call sink_spill */
-    const char *name;
+    const char *name;      /* without one, it only gathers pending bytes */
     int fd;
     int cause; /* errno of the first failed write */
     uint64_t written;
@@ -23,6 +23,9 @@ int sink_close(struct sink *sink, struct error *error);
 
 int sink_flush(struct sink *sink, struct error *error);
 void sink_write_pending(struct sink *sink);
+
+/* Writes what is pending and then `bytes`, which it empties. */
+void sink_write_after(struct sink *sink, struct buffer *bytes);
 
 static inline void sink_spill(struct sink *sink)
 {

@@ -15,6 +15,7 @@ struct event {
     const struct row *row; /* its kind, thread and raw values */
     const char *name;      /* not to be trusted */
     uint64_t time;         /* on the target's clock: a syscall's entry, otherwise the row's time */
+    uint64_t first_time;   /* of the first event that was shown, on the timeline of all targets */
     bool has_duration;     /* then it is row->duration */
 
     /* If this is set, no output will read `args` and `result`, and a source may leave them empty.
@@ -26,6 +27,7 @@ struct event {
     struct buffer text;   /* if not empty, shown in place of the arguments in text formats */
 
     const struct stack *stack; /* NULL without -g */
+    char made_name[32];        /* for `name` to point to, where a source has to make one up */
 };
 
 /* "syscall", "signal", ...: the `type` in JSON. */

@@ -16,6 +16,9 @@ struct source_ops {
     const char *name; /* as in SourceData */
     uint64_t kinds;   /* of the rows that it decodes */
 
+    /* `decode` changes only the event, for rows with no payload from FIRST_COMMON_TAG on. */
+    bool decodes_on_any_thread;
+
     /* Whether a term of -e is meant for it. The first in the table to say so gets the term. */
     bool (*claims)(const char *term);
 
@@ -41,7 +44,8 @@ struct source_ops {
      */
     bool (*decode)(void *self, struct event *event);
 
-    /* Adds to an event of any source that is about to be shown. */
+    /* Adds what its payloads from FIRST_COMMON_TAG on say to any event that is about to be shown.
+     */
     void (*annotate)(void *self, struct event *event);
 
     /* A flight recording is about to forget what came before: write lasting facts again. */

@@ -19,7 +19,6 @@ struct syscall_source {
     const struct options *options;
     enum abi native;
     struct syscall_selection selection;
-    char name[32];
     struct buffer augmented; /* of struct payload */
 };
 
@@ -150,8 +149,9 @@ static bool decode_call(struct syscall_source *source, struct event *event)
     event->has_duration = !(row->flags & (ROW_NO_ENTRY | ROW_NO_RETURN));
     event->name = syscall_name(call.abi, call.number);
     if (!event->name) {
-        snprintf(source->name, sizeof source->name, "syscall_%" PRId32, (int32_t)call.number);
-        event->name = source->name;
+        snprintf(event->made_name, sizeof event->made_name, "syscall_%" PRId32,
+                 (int32_t)call.number);
+        event->name = event->made_name;
     }
     if (event->brief || row->kind == ROW_SUMMARY)
         return true;
@@ -161,15 +161,15 @@ static bool decode_call(struct syscall_source *source, struct event *event)
     return true;
 }
 
-static const char *name_signal(struct syscall_source *source, uint32_t number)
+static const char *name_signal(struct event *event, uint32_t number)
 {
     const char *name = signal_name((int)number);
 
-    snprintf(source->name, sizeof source->name, "signal %" PRIu32, number);
-    return name ? name : source->name;
+    snprintf(event->made_name, sizeof event->made_name, "signal %" PRIu32, number);
+    return name ? name : event->made_name;
 }
 
-static void decode_exit(struct syscall_source *source, struct event *event)
+static void decode_exit(struct event *event)
 {
     int status = (int)(event->row->values[0] & 0xffff);
 
@@ -180,7 +180,7 @@ static void decode_exit(struct syscall_source *source, struct event *event)
         values_add(&event->args, VALUE_UNSIGNED, "status", (uint64_t)WEXITSTATUS(status));
         return;
     }
-    values_add_words(&event->args, "signal", name_signal(source, (uint32_t)WTERMSIG(status)));
+    values_add_words(&event->args, "signal", name_signal(event, (uint32_t)WTERMSIG(status)));
     if (WCOREDUMP(status))
         values_add(&event->args, VALUE_UNSIGNED, "core_dumped", 1);
 }
@@ -195,9 +195,9 @@ static bool decode(void *self, struct event *event)
     if (row->kind != ROW_SIGNAL && row->kind != ROW_EXIT)
         return decode_call(source, event);
     if (row->kind == ROW_EXIT) {
-        decode_exit(source, event);
+        decode_exit(event);
     } else {
-        event->name = name_signal(source, row->id);
+        event->name = name_signal(event, row->id);
         if (row->payload_count)
             signal_describe(source->native, row->payloads, &event->args);
     }
@@ -242,6 +242,7 @@ const struct source_ops syscall_source = {
     .name = "syscalls",
     .kinds = KIND_BIT(ROW_SYSCALL) | KIND_BIT(ROW_UNFINISHED) | KIND_BIT(ROW_SIGNAL) |
              KIND_BIT(ROW_EXIT) | KIND_BIT(ROW_SUMMARY),
+    .decodes_on_any_thread = true,
     .open = open_source,
     .plan = plan_syscalls,
     .decode = decode,

@@ -159,5 +159,5 @@ static void write_event(void *self, const struct event *event)
     APPEND(out, "}\n");
 }
 
-const struct output_ops json_output = {"json", READS_VALUES | READS_STACKS, open_json, write_event,
-                                       close_json};
+const struct output_ops json_output = {"json", READS_VALUES | READS_STACKS | WRITES_AT_ONCE,
+                                       open_json, write_event, close_json};

@@ -13,6 +13,9 @@ enum output_needs {
     READS_STACKS = 4,
     READS_COUNTS = 8, /* it is given ROW_SUMMARY rows too */
     READS_EVENTS = READS_VALUES | READS_TEXT | READS_STACKS,
+
+    /* It writes only in `event`, and only of that event, so several copies can share the work. */
+    WRITES_AT_ONCE = 16,
 };
 
 struct output_ops {

@@ -232,5 +232,5 @@ static void write_event(void *self, const struct event *event)
     }
 }
 
-const struct output_ops script_output = {"script", READS_EVENTS, open_script, write_event,
-                                         close_script};
+const struct output_ops script_output = {"script", READS_EVENTS | WRITES_AT_ONCE, open_script,
+                                         write_event, close_script};

@@ -28,9 +28,7 @@ struct text {
     bool wall_clock;
     bool labels_maps;
     const char *clear_before; /* the map whose dump starts a fresh screen, or NULL */
-    bool has_origin;
     struct stack_printer stacks;
-    uint64_t origin; /* the time of the first line */
 
     /* These rarely change from one line to the next. */
     struct row_thread thread;
@@ -101,16 +99,12 @@ static char *put_time_of_day(struct text *text, char *to, uint64_t realtime)
 static void write_times(struct text *text, const struct event *event)
 {
     char *to = put_begin(text->out, HEADER_ROOM);
-
     uint64_t time = target_timeline(event->target, event->time);
 
-    if (!text->has_origin)
-        text->origin = time;
-    text->has_origin = true;
     if (text->wall_clock)
         to = put_time_of_day(text, to, target_realtime(event->target, event->time));
     else
-        to = put_milliseconds(to, (int64_t)(time - text->origin), TIME_WIDTH);
+        to = put_milliseconds(to, (int64_t)(time - event->first_time), TIME_WIDTH);
     if (event->has_duration)
         to = PUT(put_milliseconds(PUT(to, " ("), (int64_t)event->row->duration, DURATION_WIDTH),
                  " ms): ");
@@ -245,4 +239,5 @@ static void write_event(void *self, const struct event *event)
         stack_print(&text->stacks, text->out, event->stack);
 }
 
-const struct output_ops text_output = {"text", READS_EVENTS, open_text, write_event, close_text};
+const struct output_ops text_output = {"text", READS_EVENTS | WRITES_AT_ONCE, open_text,
+                                       write_event, close_text};

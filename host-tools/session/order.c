@@ -18,6 +18,7 @@ struct order_queue {
     struct batch_reader *reader;
     const struct row *row;   /* the next to show, or NULL */
     uint64_t complete_until; /* on the target's clock */
+    bool has_begun;
     bool passed_over;
     bool ended;
 };
@@ -73,9 +74,8 @@ static int open_message(struct order *order, struct order_queue *queue, const Tl
     if (!is_events(message) || queue->target->recorder)
         return viewer_take(order->viewer, queue->target, message, error);
     queue->complete_until = MAX(queue->complete_until, message->events->complete_until);
-    queue->reader = read_ahead_take(&order->ahead, message->events, &problem);
-    if (queue->taken < queue->count && is_events(queue->messages[queue->taken]))
-        read_ahead_begin(&order->ahead, queue->messages[queue->taken]->events);
+    queue->reader =
+        read_ahead_take(&order->ahead, order->viewer, message->events, &queue->row, &problem);
     if (!queue->reader)
         notice("%s: %s, and is left out", queue->target->name, problem.text);
     return 0;
@@ -87,7 +87,7 @@ static int refill(struct order *order, struct order_queue *queue, struct error *
     while (!queue->row && !(queue->reader && (queue->row = batch_next(queue->reader)))) {
         batch_reader_free(queue->reader);
         queue->reader = NULL;
-        if (queue->taken + order->holds_last >= queue->count || queue->ended)
+        if (queue->taken + order->held_back >= queue->count || queue->ended)
             break;
         Tl__Message *message = queue->messages[queue->taken++];
         order->held_bytes -= weight(message);
@@ -168,14 +168,20 @@ int order_take(struct order *order, struct target *target, Tl__Message *message,
     *ARRAY_PUSH(queue->messages, queue->count) = message;
     queue->passed_over = false;
     order->held_bytes += weight(message);
-    /* The batch waits for the next message, and is opened while the one before it is shown. */
-    order->holds_last = order->reads_ahead && order->count == 1 && is_events(message);
+    order->held_back = 0;
+    if (order->reads_ahead && order->count == 1 && is_events(message)) {
+        /* The first batch is shown at once: the rest take their times from its first event. */
+        if (queue->has_begun)
+            read_ahead_begin(&order->ahead, order->viewer, target, message->events);
+        queue->has_begun = queue->has_begun || message->events->events;
+        order->held_back = order->ahead.depth;
+    }
     return pump(order, error);
 }
 
 int order_catch_up(struct order *order, struct error *error)
 {
-    order->holds_last = false;
+    order->held_back = 0;
     return pump(order, error);
 }
 

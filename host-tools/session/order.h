@@ -15,7 +15,7 @@ struct order {
     size_t count;
     size_t held_bytes;
     struct read_ahead ahead;
-    bool holds_last;
+    size_t held_back; /* so many of the last messages wait, while other threads work on them */
 };
 
 void order_free(struct order *order);
@@ -27,7 +27,7 @@ void order_add_target(struct order *order, struct target *target);
 int order_take(struct order *order, struct target *target, Tl__Message *message,
                struct error *error);
 
-/* Gives the viewer the batch that reading ahead holds back. */
+/* Gives the viewer the batches that reading ahead holds back. */
 int order_catch_up(struct order *order, struct error *error);
 
 /* Stops waiting for a target until it next sends something. */

@@ -1,23 +1,31 @@
-/* Inflates and unpacks one batch on another thread, while the batch before it is being printed. */
+/* Opens and prints a recording's next batches on other threads, and hands them back in order. */
 #ifndef TAPLINE_SESSION_READ_AHEAD_H
 #define TAPLINE_SESSION_READ_AHEAD_H
 
-#include <pthread.h>
-
-#include "proto/batch.h"
+#include "host-tools/session/viewer.h"
 
 /* All zero is idle. */
 struct read_ahead {
-    const Tl__Events *events;
-    pthread_t thread;
-    struct error error;
+    struct job *jobs; /* a ring of depth + 1 */
+    size_t depth;     /* how many batches are worth holding back; 0 until one is begun */
+    size_t begun;
+    size_t taken;
 };
 
-/* If it is idle and the batch is worth a thread. Neither may move or be freed until it is taken. */
-void read_ahead_begin(struct read_ahead *ahead, const Tl__Events *events);
+/*
+ * Starts on the batch if it is worth a thread. Until it is taken, the batch must stay where it is,
+ * and nothing but rows may change the target.
+ */
+void read_ahead_begin(struct read_ahead *ahead, const struct viewer *viewer,
+                      const struct target *target, const Tl__Events *events);
 
-/* As batch_reader_new, whether or not that batch was begun. */
-struct batch_reader *read_ahead_take(struct read_ahead *ahead, const Tl__Events *events,
+/*
+ * As batch_reader_new, for each batch in turn, whether or not it was begun. The viewer gets the
+ * rows that are printed already. `*row` is the first of the rest, and the reader has those after
+ * it.
+ */
+struct batch_reader *read_ahead_take(struct read_ahead *ahead, struct viewer *viewer,
+                                     const Tl__Events *events, const struct row **row,
                                      struct error *error);
 
 /* Drops what was begun. */

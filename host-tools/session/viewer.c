@@ -15,10 +15,8 @@ void viewer_add_format(struct viewer *viewer, const struct output_ops *format)
     viewer->formats[viewer->formats[0] ? 1 : 0] = format;
 }
 
-int viewer_open(struct viewer *viewer, struct error *error)
+static int open_formats(struct viewer *viewer, struct error *error)
 {
-    if (viewer->formats[0] && sink_open(&viewer->sink, viewer->options->output, error))
-        return -1;
     for (size_t i = 0; i < MAX_OUTPUTS && viewer->formats[i]; i++) {
         viewer->outputs[i] = viewer->formats[i]->open(viewer->options, &viewer->sink, error);
         if (!viewer->outputs[i])
@@ -29,6 +27,51 @@ int viewer_open(struct viewer *viewer, struct error *error)
     viewer->event.brief = !(viewer->needs & READS_VALUES);
     viewer->event.wants_text = viewer->needs & READS_TEXT;
     return 0;
+}
+
+int viewer_open(struct viewer *viewer, struct error *error)
+{
+    if (viewer->formats[0] && sink_open(&viewer->sink, viewer->options->output, error))
+        return -1;
+    return open_formats(viewer, error);
+}
+
+bool viewer_open_helper(struct viewer *helper, const struct viewer *viewer)
+{
+    const struct options *options = viewer->options;
+    struct error ignored; /* the viewer has opened the same format */
+
+    if (viewer->output_count != 1 || !(viewer->needs & WRITES_AT_ONCE) || !viewer->has_shown ||
+        options->max_events || options->stop_on.count)
+        return false;
+    *helper = (struct viewer){.options = options,
+                              .formats = {viewer->formats[0]},
+                              .sink.fd = viewer->sink.fd,
+                              .event.first_time = viewer->event.first_time,
+                              .has_shown = true,
+                              .has_origin = viewer->has_origin,
+                              .origin = viewer->origin};
+    if (open_formats(helper, &ignored))
+        return false;
+    helper->needs &= ~(unsigned)READS_STACKS;
+    return true;
+}
+
+bool viewer_row_stands_alone(const struct target *target, const struct row *row)
+{
+    const struct source *source = target->decoders[row->kind];
+
+    for (size_t i = 0; i < row->payload_count; i++)
+        if (row->payloads[i].tag >= FIRST_COMMON_TAG)
+            return false;
+    return source && source->ops->decodes_on_any_thread;
+}
+
+void viewer_collect(struct viewer *viewer, struct viewer *helper)
+{
+    sink_write_after(&viewer->sink, &helper->sink.pending);
+    viewer->events += helper->events;
+    helper->events = 0;
 }
 
 bool viewer_is_full(const struct viewer *viewer)
@@ -125,6 +168,10 @@ static void show(struct viewer *viewer, const struct target *target)
     struct event *event = &viewer->event;
     bool counts_only = event->row->kind == ROW_SUMMARY;
 
+    if (!viewer->has_shown && !counts_only && event->row->kind != ROW_MAP) {
+        viewer->has_shown = true;
+        event->first_time = target_timeline(target, event->time);
+    }
     for (size_t i = 0; viewer->needs & READS_STACKS && i < target->source_count; i++)
         if (target->sources[i].ops->annotate)
             target->sources[i].ops->annotate(target->sources[i].self, event);

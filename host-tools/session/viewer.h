@@ -25,6 +25,7 @@ struct viewer {
     unsigned needs; /* of all the formats */
     struct sink sink;
     struct event event;
+    bool has_shown; /* an event with a time, so `event.first_time` is set */
     bool has_origin;
     uint64_t origin; /* the time of a recording's first event */
     struct batch_writer *rewriter;
@@ -42,6 +43,19 @@ int viewer_take(struct viewer *viewer, struct target *target, const Tl__Message 
 
 /* Shows one row of a target that is not being recorded. */
 void viewer_take_row(struct viewer *viewer, const struct target *target, const struct row *row);
+
+/*
+ * A helper is a second viewer, for another thread, that keeps its text until it is collected. This
+ * gives false if the viewer cannot have one, or not yet. Close it as any viewer.
+ */
+bool viewer_open_helper(struct viewer *helper, const struct viewer *viewer);
+
+/* Whether a helper may take the row: its text depends on no row before it, and changes none after.
+ */
+bool viewer_row_stands_alone(const struct target *target, const struct row *row);
+
+/* Writes and counts what the helper has shown since it was last collected. */
+void viewer_collect(struct viewer *viewer, struct viewer *helper);
 
 /* Whether --max-events has been reached. */
 bool viewer_is_full(const struct viewer *viewer);

@@ -1,6 +1,7 @@
 """Recordings: where they go, how they wrap, and what is left of a damaged one."""
 
 import json
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +87,28 @@ class NewRecordings(GuestTest):
         self.assertEqual((recorded.stdout, recorded.totals), ("", replayed.totals))
         self.assertEqual(self.recording().stat().st_mode & 0o777, 0o600)
         self.assertEqual(self.recording(".old").read_text(), "the last one")
+
+    @on(BOARD)
+    def test_threads_print_a_file_as_one_thread_prints_a_pipe(self) -> None:
+        """Short lines, then batches too large for a helper, among signals and exits."""
+        self.guest.sh("touch /tmp/go")
+        flood = self.guest.program("flood")
+        turn = f"ls -lR /bin /etc >/dev/null; {flood} 9000; sh -c 'kill $$'"
+        script = f"for n in 1 2 3 4; do {turn}; done; {flood} 1200 4000"
+        recorded = self.host.run("record", "--buffer-size", "64M", "sh", "-c", script)
+        self.assertEqual(recorded.totals[1], 0)
+        self.assertGreater(recorded.totals[0], 37200)
+        choices = ("trace", "script", "--format json", "--failure", "--comm flood --time +1ms,")
+        for choice in (*choices, "--max-events 30000", "-s"):
+            with self.subTest(choice):
+                argv = [str(self.offline.program), *choice.split(), "-i", "-"]
+                data = self.recording().read_bytes()
+                piped = subprocess.run(
+                    argv, input=data, env=self.offline.env, capture_output=True, check=True
+                )
+                read = self.offline.run(*choice.split(), "-i", self.recording())
+                self.assertTrue(read.stdout and read.stdout == piped.stdout.decode())
+                self.assertEqual(read.stderr, piped.stderr.decode())
 
     @on(BOARD)
     def test_keep_holds_the_newest(self) -> None:
