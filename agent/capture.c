@@ -54,18 +54,6 @@ static void plan_steps(struct tracer *tracer, const struct step *steps, size_t c
     }
 }
 
-static int fill_steps(const struct tracer *tracer, const struct step *steps, size_t count,
-                      struct error *error)
-{
-    const struct bpf_map *map = tracer_map(tracer, "steps");
-    struct step *values = map_share(map, error);
-
-    if (values && count)
-        memcpy(values, steps, count * sizeof *values);
-    map_unshare(map, values);
-    return values ? 0 : -1;
-}
-
 static int load(struct capture *capture, struct error *error)
 {
     const Tl__Plan *plan = capture->plan;
@@ -87,7 +75,7 @@ static int load(struct capture *capture, struct error *error)
             return -1;
     if (tracer_load(capture->tracer, error))
         return -1;
-    return fill_steps(capture->tracer, steps, step_count, error);
+    return map_fill_shared(tracer_map(capture->tracer, "steps"), steps, step_count, error);
 }
 
 static void doorbell_rang(void *context, int fd)

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -31,6 +30,7 @@ struct lane_reader {
     uint64_t mask;
     const struct record *next;  /* the one at `tail`, or the one after `entry` */
     const struct record *entry; /* at `tail`, if `next` completes it; else NULL */
+    uint64_t after_next;        /* what `tail` becomes once `next` is taken */
     uint64_t head;
     uint64_t tail;
     uint64_t given_back;
@@ -46,9 +46,8 @@ struct lanes {
     const struct bpf_map *map;
     uint8_t *areas;
     int barrier;
-    int doorbell;
-    unsigned long *answered; /* the doorbell ring's consumer position */
-    unsigned long *rung;     /* and its producer's */
+    int doorbell_fd;
+    struct map_ring doorbell;
     struct payload payloads[MAX_ROW_PAYLOADS];
 };
 
@@ -108,14 +107,15 @@ static const struct record *record_at(const struct lane_reader *reader, uint64_t
 static void peek(struct lane_reader *reader)
 {
     const struct record *first = record_at(reader, reader->tail);
-    const struct record *second = first && first->flags & RECORD_HELD
-                                      ? record_at(reader, reader->tail + roundup(first->size, 8))
-                                      : NULL;
+    uint64_t after_first = reader->tail + (first ? roundup(first->size, 8) : 0);
+    const struct record *second =
+        first && first->flags & RECORD_HELD ? record_at(reader, after_first) : NULL;
     bool pair = second && second->flags & RECORD_JOINED && second->tid == first->tid &&
                 second->start == first->time;
 
     reader->entry = pair ? first : NULL;
     reader->next = pair ? second : first;
+    reader->after_next = after_first + (pair ? roundup(second->size, 8) : 0);
     reader->feed.next_time = reader->next ? reader->next->time : NEVER;
 }
 
@@ -237,8 +237,7 @@ static void lane_take(struct feed *feed, struct drain *drain)
     if (reader->files.replaced_count)
         file_names_release(&reader->files);
 
-    reader->tail +=
-        roundup(record->size, 8) + (reader->entry ? roundup(reader->entry->size, 8) : 0);
+    reader->tail = reader->after_next;
     if (reader->tail - reader->given_back >= TAIL_STRIDE)
         give_back(reader);
     peek(reader);
@@ -256,13 +255,6 @@ static void lane_end(struct feed *feed, struct drain *drain)
         report_lost(reader, drain, drain->time, events, notes);
 }
 
-static void *map_shared(int fd, size_t size, int protection, size_t offset)
-{
-    void *memory = mmap(NULL, size, protection, MAP_SHARED, fd, (off_t)offset);
-
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
 struct lanes *lanes_open(struct tracer *tracer, struct threads *threads, struct drain *drain,
                          struct error *error)
 {
@@ -270,16 +262,13 @@ struct lanes *lanes_open(struct tracer *tracer, struct threads *threads, struct 
     const struct bpf_map *areas = tracer_map(tracer, "areas");
     size_t stride = bpf_map__value_size(areas);
     size_t cpus = bpf_map__max_entries(areas);
-    size_t page = (size_t)getpagesize();
 
     lanes->threads = threads;
     lanes->barrier = tracer_program_fd(tracer, "memory_barrier");
-    lanes->doorbell = tracer_map_fd(tracer, "doorbell");
+    lanes->doorbell_fd = tracer_map_fd(tracer, "doorbell");
     lanes->map = areas;
     if (!(lanes->areas = map_share(areas, error)) ||
-        !(lanes->answered = map_shared(lanes->doorbell, page, PROT_READ | PROT_WRITE, 0)) ||
-        !(lanes->rung = map_shared(lanes->doorbell, page, PROT_READ, page))) {
-        error_set(error, "cannot map the event buffers: %m");
+        map_ring_open(&lanes->doorbell, tracer_map(tracer, "doorbell"), error)) {
         lanes_close(lanes);
         return NULL;
     }
@@ -307,21 +296,18 @@ void lanes_close(struct lanes *lanes)
     for (size_t i = 0; i < lanes->count; i++)
         file_names_free(&lanes->readers[i].files);
     map_unshare(lanes->map, lanes->areas);
-    if (lanes->answered)
-        munmap(lanes->answered, 1);
-    if (lanes->rung)
-        munmap(lanes->rung, 1);
+    map_ring_close(&lanes->doorbell);
     free(lanes->readers);
     free(lanes);
 }
 
 int lanes_doorbell(const struct lanes *lanes)
 {
-    return lanes->doorbell;
+    return lanes->doorbell_fd;
 }
 
 void lanes_answer(struct lanes *lanes)
 {
-    __atomic_store_n(lanes->answered, __atomic_load_n(lanes->rung, __ATOMIC_ACQUIRE),
-                     __ATOMIC_RELEASE);
+    __atomic_store_n(lanes->doorbell.consumer,
+                     __atomic_load_n(lanes->doorbell.producer, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);
 }

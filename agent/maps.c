@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "proto/memory.h"
 
@@ -30,21 +31,60 @@ static size_t array_size(const struct bpf_map *map)
     return (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
 }
 
-void *map_share(const struct bpf_map *map, struct error *error)
+static void *map_part(const struct bpf_map *map, size_t offset, size_t size, int protection,
+                      struct error *error)
 {
-    void *values =
-        mmap(NULL, array_size(map), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+    void *memory = mmap(NULL, size, protection, MAP_SHARED, bpf_map__fd(map), (off_t)offset);
 
-    if (values != MAP_FAILED)
-        return values;
+    if (memory != MAP_FAILED)
+        return memory;
     error_set(error, "cannot map the BPF map %s: %m", bpf_map__name(map));
     return NULL;
+}
+
+void *map_share(const struct bpf_map *map, struct error *error)
+{
+    return map_part(map, 0, array_size(map), PROT_READ | PROT_WRITE, error);
 }
 
 void map_unshare(const struct bpf_map *map, void *values)
 {
     if (values)
         munmap(values, array_size(map));
+}
+
+int map_fill_shared(const struct bpf_map *map, const void *values, size_t count,
+                    struct error *error)
+{
+    void *shared = map_share(map, error);
+
+    if (shared && count)
+        memcpy(shared, values, count * bpf_map__value_size(map));
+    map_unshare(map, shared);
+    return shared ? 0 : -1;
+}
+
+int map_ring_open(struct map_ring *ring, const struct bpf_map *map, struct error *error)
+{
+    size_t page = (size_t)getpagesize();
+
+    /* The kernel maps the data twice over, so that no record wraps. */
+    ring->size = bpf_map__max_entries(map);
+    if (!(ring->consumer = map_part(map, 0, page, PROT_READ | PROT_WRITE, error)) ||
+        !(ring->producer = map_part(map, page, page + 2 * ring->size, PROT_READ, error)))
+        return -1;
+    ring->data = (const uint8_t *)ring->producer + page;
+    return 0;
+}
+
+void map_ring_close(struct map_ring *ring)
+{
+    size_t page = (size_t)getpagesize();
+
+    if (ring->consumer)
+        munmap(ring->consumer, page);
+    if (ring->producer)
+        munmap((void *)ring->producer, page + 2 * ring->size);
 }
 
 uint32_t map_cpus(const struct bpf_map *map)

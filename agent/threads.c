@@ -21,7 +21,7 @@ static void unlink_and_free(struct known_thread **link)
     struct known_thread *thread = *link;
 
     *link = thread->next;
-    buffer_free(&thread->call.payloads);
+    buffer_free(&thread->held);
     free(thread);
 }
 
@@ -58,10 +58,11 @@ void threads_announce(struct threads *threads, uint32_t tid, uint32_t former_tid
 
     if (former_tid && former_tid != tid) {
         struct known_thread *former = threads_get(threads, former_tid);
-        struct held call = thread->call;
 
-        thread->call = former->call;
-        former->call = call;
+        buffer_free(&thread->held);
+        thread->held = former->held;
+        thread->held_start = former->held_start;
+        former->held = (struct buffer){0};
         threads_forget(threads, former_tid);
     }
     thread->names.pid = names->pid;
@@ -96,18 +97,16 @@ void threads_sweep(struct threads *threads, const struct tracer *tracer)
 
 struct buffer *thread_hold(struct known_thread *thread, uint64_t start)
 {
-    struct held *held = &thread->call;
-
-    held->start = start;
-    held->payloads.size = 0;
-    if (held->payloads.capacity > KEPT_CAPACITY)
-        buffer_free(&held->payloads);
-    return &held->payloads;
+    thread->held_start = start;
+    thread->held.size = 0;
+    if (thread->held.capacity > KEPT_CAPACITY)
+        buffer_free(&thread->held);
+    return &thread->held;
 }
 
 const struct buffer *thread_held(const struct known_thread *thread, uint64_t start)
 {
-    return thread->call.start == start ? &thread->call.payloads : NULL;
+    return thread->held_start == start ? &thread->held : NULL;
 }
 
 uint32_t held_list(const struct buffer *held, struct payload *out)

@@ -8,17 +8,13 @@
 
 #define THREAD_BUCKETS 1024
 
-struct held {
-    uint64_t start;
-    struct buffer payloads; /* each a struct payload_head and its bytes, files by name */
-};
-
 struct known_thread {
     struct known_thread *next;
     struct row_thread names; /* `cpu` is where it was last seen */
     uint64_t noted_start;    /* of the call last shown as unfinished */
-    struct held call;
-    uint8_t absences; /* sweeps in a row that did not find it in the kernel */
+    uint64_t held_start;     /* of the call whose payloads are held */
+    struct buffer held;      /* each a struct payload_head and its bytes, files by name */
+    uint8_t absences;        /* sweeps in a row that did not find it in the kernel */
 };
 
 /* All zero is empty. */
@@ -45,7 +41,7 @@ struct buffer *thread_hold(struct known_thread *thread, uint64_t start);
 /* NULL if there are none for the call that began at `start`. */
 const struct buffer *thread_held(const struct known_thread *thread, uint64_t start);
 
-/* Lists payloads laid out as in struct held, which may be NULL, and gives their count. */
+/* Lists payloads laid out as in a thread's `held`, which may be NULL, and gives their count. */
 uint32_t held_list(const struct buffer *held, struct payload *out);
 
 static inline struct payload payload_after(const struct payload_head *head)

@@ -107,9 +107,9 @@ static int open_outputs(struct user_bpf_source *source, uint32_t object, struct 
         if (!map_carries_records(map))
             continue;
         struct user_output *output =
-            user_output_open(source->capture, map, (uint32_t)source->map_count);
+            user_output_open(source->capture, map, (uint32_t)source->map_count, error);
         if (!output)
-            return fail(error, "cannot read the map %s: %m", bpf_map__name(map));
+            return -1;
         *ARRAY_PUSH(source->maps, source->map_count) = (struct known_map){map, object, output};
     }
     return 0;

@@ -1,10 +1,9 @@
 #include "agent/user_output.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/param.h>
-#include <unistd.h>
 
+#include "agent/maps.h"
 #include "agent/perf_events.h"
 #include "agent/proc.h"
 #include "proto/clock.h"
@@ -18,13 +17,9 @@ struct user_output {
     uint32_t id;
     int fd;
 
-    /* A ring buffer. libbpf's reader would need CONFIG_EPOLL, and cannot pause. */
-    unsigned long *consumer;
-    const unsigned long *producer;
+    struct map_ring ring; /* of a ring buffer */
     unsigned long end;
-    size_t size;
-
-    struct perf_rings rings;
+    struct perf_rings rings; /* of a perf event array */
 };
 
 /* The two records of a perf ring, as its attributes below shape them. */
@@ -93,7 +88,8 @@ static void take_sample(void *context, const struct perf_event_header *record, s
     emit(output, row, sample->data, sample->size);
 }
 
-static int open_perf_rings(struct user_output *output, uint32_t entries)
+static int open_perf_rings(struct user_output *output, const struct bpf_map *map,
+                           struct error *error)
 {
     const struct perf_event_attr attr = {
         .type = PERF_TYPE_SOFTWARE,
@@ -105,25 +101,23 @@ static int open_perf_rings(struct user_output *output, uint32_t entries)
 
     output->rings = (struct perf_rings){
         .capture = output->capture, .time_of = time_of, .take = take_sample, .context = output};
-    if (perf_rings_open(&output->rings, attr, -1, PERF_RING_SIZE))
-        return -1;
-    for (size_t i = 0; i < output->rings.count; i++) {
+    int status = perf_rings_open(&output->rings, attr, -1, PERF_RING_SIZE);
+    for (size_t i = 0; !status && i < output->rings.count; i++) {
         const struct perf_ring *ring = &output->rings.items[i];
 
-        if ((uint32_t)ring->cpu < entries &&
-            bpf_map_update_elem(output->fd, &ring->cpu, &ring->fd, 0))
-            return -1;
+        if ((uint32_t)ring->cpu < bpf_map__max_entries(map))
+            status = bpf_map_update_elem(output->fd, &ring->cpu, &ring->fd, 0);
     }
-    return 0;
+    return status ? fail(error, "cannot read the map %s: %m", bpf_map__name(map)) : 0;
 }
 
 /* Its length and flags; or BPF_RINGBUF_BUSY_BIT if there is no finished record. */
 static uint32_t next_header(const struct user_output *output, const uint32_t **header)
 {
-    *header = (const uint32_t *)((const char *)output->producer + getpagesize() +
-                                 (*output->consumer & (output->size - 1)));
-    return *output->consumer < output->end ? __atomic_load_n(*header, __ATOMIC_ACQUIRE)
-                                           : BPF_RINGBUF_BUSY_BIT;
+    *header =
+        (const uint32_t *)(output->ring.data + (*output->ring.consumer & (output->ring.size - 1)));
+    return *output->ring.consumer < output->end ? __atomic_load_n(*header, __ATOMIC_ACQUIRE)
+                                                : BPF_RINGBUF_BUSY_BIT;
 }
 
 /* Its records carry no time, so they get that of the drain which finds them. */
@@ -132,7 +126,7 @@ static uint64_t ring_begin(struct feed *feed, uint64_t until)
     struct user_output *output = (struct user_output *)feed;
     const uint32_t *header;
 
-    output->end = __atomic_load_n(output->producer, __ATOMIC_ACQUIRE);
+    output->end = __atomic_load_n(output->ring.producer, __ATOMIC_ACQUIRE);
     feed->next_time = next_header(output, &header) & BPF_RINGBUF_BUSY_BIT ? NEVER : until;
     return until;
 }
@@ -147,7 +141,8 @@ static void ring_take(struct feed *feed, struct drain *drain)
     (void)drain;
     if (!(word & BPF_RINGBUF_DISCARD_BIT))
         emit(output, &(struct row){.time = feed->next_time}, header + 2, size);
-    __atomic_store_n(output->consumer, *output->consumer + roundup(size + BPF_RINGBUF_HDR_SZ, 8),
+    __atomic_store_n(output->ring.consumer,
+                     *output->ring.consumer + roundup(size + BPF_RINGBUF_HDR_SZ, 8),
                      __ATOMIC_RELEASE);
     if (next_header(output, &header) & BPF_RINGBUF_BUSY_BIT)
         feed->next_time = NEVER;
@@ -169,16 +164,10 @@ static void ring_has_records(void *context, int fd)
     capture->hurry = true;
 }
 
-static int open_ring_buffer(struct user_output *output, size_t size)
+static int open_ring_buffer(struct user_output *output, const struct bpf_map *map,
+                            struct error *error)
 {
-    size_t page = (size_t)getpagesize();
-    void *consumer = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, output->fd, 0);
-    void *producer = mmap(NULL, page + 2 * size, PROT_READ, MAP_SHARED, output->fd, (off_t)page);
-
-    output->size = size;
-    output->consumer = consumer;
-    output->producer = producer;
-    if (consumer == MAP_FAILED || producer == MAP_FAILED)
+    if (map_ring_open(&output->ring, map, error))
         return -1;
     output->feed = (struct feed){ring_begin, ring_take, ring_end, NEVER};
     drain_add_feed(&output->capture->drain, &output->feed);
@@ -187,16 +176,15 @@ static int open_ring_buffer(struct user_output *output, size_t size)
 }
 
 struct user_output *user_output_open(struct capture *capture, const struct bpf_map *map,
-                                     uint32_t id)
+                                     uint32_t id, struct error *error)
 {
     struct user_output *output = must(calloc(1, sizeof *output));
-    uint32_t entries = bpf_map__max_entries(map);
 
     output->capture = capture;
     output->id = id;
     output->fd = bpf_map__fd(map);
-    if (bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF ? open_ring_buffer(output, entries)
-                                                   : open_perf_rings(output, entries)) {
+    if (bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF ? open_ring_buffer(output, map, error)
+                                                   : open_perf_rings(output, map, error)) {
         user_output_close(output);
         return NULL;
     }
@@ -205,11 +193,9 @@ struct user_output *user_output_open(struct capture *capture, const struct bpf_m
 
 void user_output_close(struct user_output *output)
 {
-    if (output->size) {
+    if (output->ring.data)
         loop_forget(output->capture->loop, output->fd);
-        munmap(output->consumer, 1);
-        munmap((void *)output->producer, (size_t)getpagesize() + 2 * output->size);
-    }
+    map_ring_close(&output->ring);
     perf_rings_close(&output->rings);
     free(output);
 }

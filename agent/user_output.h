@@ -8,9 +8,9 @@ struct user_output;
 
 bool map_carries_records(const struct bpf_map *map);
 
-/* `id` is that of the rows. NULL with errno. */
+/* `id` is that of the rows. */
 struct user_output *user_output_open(struct capture *capture, const struct bpf_map *map,
-                                     uint32_t id);
+                                     uint32_t id, struct error *error);
 void user_output_close(struct user_output *output);
 
 #endif
