@@ -88,16 +88,17 @@ class NewRecordings(GuestTest):
         self.assertEqual(self.recording().stat().st_mode & 0o777, 0o600)
         self.assertEqual(self.recording(".old").read_text(), "the last one")
 
-    @on(BOARD)
+    @on(X86_6_1)
     def test_threads_print_a_file_as_one_thread_prints_a_pipe(self) -> None:
-        """Short lines, then batches too large for a helper, among signals and exits."""
-        self.guest.sh("touch /tmp/go")
-        flood = self.guest.program("flood")
-        turn = f"ls -lR /bin /etc >/dev/null; {flood} 9000; sh -c 'kill $$'"
-        script = f"for n in 1 2 3 4; do {turn}; done; {flood} 1200 4000"
+        """Short lines among signals and exits, then lines so long that a helper leaves some."""
+        turn = f"ls -lR /bin /etc >/dev/null; {self.guest.program('flood')} 9000; sh -c 'kill $$'"
+        folder = "/tmp/" + "/".join(["n" * 200] * 4)
+        copy = "head -c 12000 /dev/zero >a; dd if=a of=b bs=1 2>/dev/null"
+        long = f"mkdir -p {folder}; cd {folder}; {copy}; cd /; rm -r /tmp/nnn*"
+        script = f"for n in 1 2 3 4; do {turn}; done; {long}"
         recorded = self.host.run("record", "--buffer-size", "64M", "sh", "-c", script)
         self.assertEqual(recorded.totals[1], 0)
-        self.assertGreater(recorded.totals[0], 37200)
+        self.assertGreater(recorded.totals[0], 60000)
         choices = ("trace", "script", "--format json", "--failure", "--comm flood --time +1ms,")
         for choice in (*choices, "--max-events 30000", "-s"):
             with self.subTest(choice):
