@@ -4,7 +4,7 @@
 #include "proto/error.h"
 #include "proto/tapline.pb-c.h"
 
-#define TAPLINE_RELEASE "0.2.0"
+#define TAPLINE_RELEASE "0.2.1"
 
 /* Raise PROTOCOL with each addition; raise OLDEST_PROTOCOL only when older peers cannot work. */
 #define PROTOCOL 2
