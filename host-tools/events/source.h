@@ -44,8 +44,7 @@ struct source_ops {
      */
     bool (*decode)(void *self, struct event *event);
 
-    /* Adds what its payloads from FIRST_COMMON_TAG on say to any event that is about to be shown.
-     */
+    /* Adds to any event about to be shown, from its payloads from FIRST_COMMON_TAG on. */
     void (*annotate)(void *self, struct event *event);
 
     /* A flight recording is about to forget what came before: write lasting facts again. */

@@ -18,7 +18,7 @@ struct order_queue {
     struct batch_reader *reader;
     const struct row *row;   /* the next to show, or NULL */
     uint64_t complete_until; /* on the target's clock */
-    bool has_begun;
+    bool has_had_events;
     bool passed_over;
     bool ended;
 };
@@ -171,9 +171,9 @@ int order_take(struct order *order, struct target *target, Tl__Message *message,
     order->held_back = 0;
     if (order->reads_ahead && order->count == 1 && is_events(message)) {
         /* The first batch is shown at once: the rest take their times from its first event. */
-        if (queue->has_begun)
+        if (queue->has_had_events)
             read_ahead_begin(&order->ahead, order->viewer, target, message->events);
-        queue->has_begun = queue->has_begun || message->events->events;
+        queue->has_had_events = queue->has_had_events || message->events->events;
         order->held_back = order->ahead.depth;
     }
     return pump(order, error);

@@ -15,12 +15,52 @@ struct job {
     const struct target *target;
     const Tl__Events *events;
     pthread_t thread;
-    struct viewer helper;
-    bool prints;
+    struct viewer helper; /* a second viewer, whose text is collected when its turn comes */
+    bool prints;          /* the helper is open */
     struct batch_reader *reader;
     const struct row *row;
     struct error error;
 };
+
+/* False if the viewer cannot have a helper, or not yet. */
+static bool open_helper(struct viewer *helper, const struct viewer *viewer)
+{
+    const struct options *options = viewer->options;
+    struct error ignored; /* the viewer has opened the same format */
+
+    if (viewer->output_count != 1 || !(viewer->needs & WRITES_AT_ONCE) || !viewer->has_shown ||
+        options->max_events || options->stop_on.count)
+        return false;
+    *helper = (struct viewer){.options = options,
+                              .formats = {viewer->formats[0]},
+                              .sink.fd = viewer->sink.fd,
+                              .event.first_time = viewer->event.first_time,
+                              .has_shown = true,
+                              .has_origin = viewer->has_origin,
+                              .origin = viewer->origin};
+    if (viewer_open_formats(helper, &ignored))
+        return false;
+    helper->needs &= ~(unsigned)READS_STACKS;
+    return true;
+}
+
+/* Whether its text depends on no row before it, and changes none after. */
+static bool stands_alone(const struct target *target, const struct row *row)
+{
+    const struct source *source = target->decoders[row->kind];
+
+    for (size_t i = 0; i < row->payload_count; i++)
+        if (row->payloads[i].tag >= FIRST_COMMON_TAG)
+            return false;
+    return source && source->ops->decodes_on_any_thread;
+}
+
+static void collect(struct viewer *viewer, struct viewer *helper)
+{
+    sink_write_after(&viewer->sink, &helper->sink.pending);
+    viewer->events += helper->events;
+    helper->events = 0;
+}
 
 static void *work(void *context)
 {
@@ -29,7 +69,7 @@ static void *work(void *context)
     const struct row *row = reader ? batch_next(reader) : NULL;
 
     while (job->prints && row && job->helper.sink.pending.size < MAX_PRINTED_BYTES &&
-           viewer_row_stands_alone(job->target, row)) {
+           stands_alone(job->target, row)) {
         viewer_take_row(&job->helper, job->target, row);
         row = batch_next(reader);
     }
@@ -57,7 +97,7 @@ void read_ahead_begin(struct read_ahead *ahead, const struct viewer *viewer,
     struct job *job = job_at(ahead, ahead->begun);
     job->target = target;
     job->events = events;
-    job->prints = job->prints || viewer_open_helper(&job->helper, viewer);
+    job->prints = job->prints || open_helper(&job->helper, viewer);
     ahead->begun += pthread_create(&job->thread, NULL, work, job) == 0;
 }
 
@@ -81,7 +121,7 @@ struct batch_reader *read_ahead_take(struct read_ahead *ahead, struct viewer *vi
     else
         work(job);
     if (job->prints)
-        viewer_collect(viewer, &job->helper);
+        collect(viewer, &job->helper);
     if (!job->reader)
         *error = job->error;
     *row = job->row;

@@ -20,9 +20,8 @@ void read_ahead_begin(struct read_ahead *ahead, const struct viewer *viewer,
                       const struct target *target, const Tl__Events *events);
 
 /*
- * As batch_reader_new, for each batch in turn, whether or not it was begun. The viewer gets the
- * rows that are printed already. `*row` is the first of the rest, and the reader has those after
- * it.
+ * As batch_reader_new, for each batch in turn, begun or not. The viewer gets the rows that are
+ * printed already. `*row` is the first of the rest, and the reader has those after it.
  */
 struct batch_reader *read_ahead_take(struct read_ahead *ahead, struct viewer *viewer,
                                      const Tl__Events *events, const struct row **row,

@@ -1,10 +1,10 @@
 #include "host-tools/session/viewer.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "host-tools/base/messages.h"
+#include "host-tools/session/choice.h"
 #include "host-tools/session/recorder.h"
 #include "host-tools/session/triggers.h"
 
@@ -15,7 +15,7 @@ void viewer_add_format(struct viewer *viewer, const struct output_ops *format)
     viewer->formats[viewer->formats[0] ? 1 : 0] = format;
 }
 
-static int open_formats(struct viewer *viewer, struct error *error)
+int viewer_open_formats(struct viewer *viewer, struct error *error)
 {
     for (size_t i = 0; i < MAX_OUTPUTS && viewer->formats[i]; i++) {
         viewer->outputs[i] = viewer->formats[i]->open(viewer->options, &viewer->sink, error);
@@ -33,45 +33,7 @@ int viewer_open(struct viewer *viewer, struct error *error)
 {
     if (viewer->formats[0] && sink_open(&viewer->sink, viewer->options->output, error))
         return -1;
-    return open_formats(viewer, error);
-}
-
-bool viewer_open_helper(struct viewer *helper, const struct viewer *viewer)
-{
-    const struct options *options = viewer->options;
-    struct error ignored; /* the viewer has opened the same format */
-
-    if (viewer->output_count != 1 || !(viewer->needs & WRITES_AT_ONCE) || !viewer->has_shown ||
-        options->max_events || options->stop_on.count)
-        return false;
-    *helper = (struct viewer){.options = options,
-                              .formats = {viewer->formats[0]},
-                              .sink.fd = viewer->sink.fd,
-                              .event.first_time = viewer->event.first_time,
-                              .has_shown = true,
-                              .has_origin = viewer->has_origin,
-                              .origin = viewer->origin};
-    if (open_formats(helper, &ignored))
-        return false;
-    helper->needs &= ~(unsigned)READS_STACKS;
-    return true;
-}
-
-bool viewer_row_stands_alone(const struct target *target, const struct row *row)
-{
-    const struct source *source = target->decoders[row->kind];
-
-    for (size_t i = 0; i < row->payload_count; i++)
-        if (row->payloads[i].tag >= FIRST_COMMON_TAG)
-            return false;
-    return source && source->ops->decodes_on_any_thread;
-}
-
-void viewer_collect(struct viewer *viewer, struct viewer *helper)
-{
-    sink_write_after(&viewer->sink, &helper->sink.pending);
-    viewer->events += helper->events;
-    helper->events = 0;
+    return viewer_open_formats(viewer, error);
 }
 
 bool viewer_is_full(const struct viewer *viewer)
@@ -79,52 +41,12 @@ bool viewer_is_full(const struct viewer *viewer)
     return viewer->options->max_events && viewer->events >= viewer->options->max_events;
 }
 
-static bool has_id(const struct ids *ids, uint32_t id)
-{
-    for (size_t i = 0; i < ids->count; i++)
-        if (ids->items[i] == id)
-            return true;
-    return false;
-}
-
-static bool thread_is_wanted(const struct options *options, const struct row_thread *thread)
-{
-    bool named = !options->comms.count;
-
-    for (size_t i = 0; !named && i < options->comms.count; i++)
-        named = strncmp(options->comms.items[i], thread->comm, COMM_SIZE - 1) == 0;
-    return named && (!(options->pids.count + options->tids.count) ||
-                     has_id(&options->pids, thread->pid) || has_id(&options->tids, thread->tid));
-}
-
-/* Of a recording, the options choose a part. A live session has captured only what they chose. */
-static bool is_chosen(const struct options *options, const struct event *event)
-{
-    uint8_t kind = event->row->kind;
-    bool named = !options->term_count || kind == ROW_SYSCALL || kind >= ROW_FIRST_NOTE;
-
-    for (size_t i = 0; !named && i < options->term_count; i++)
-        named = strcmp(options->terms[i].text, event->name) == 0 ||
-                fnmatch(options->terms[i].text, event->name, 0) == 0;
-    return named && thread_is_wanted(options, &event->row->thread);
-}
-
 static bool is_in_time_range(struct viewer *viewer, const struct event *event)
 {
-    const struct time_bound *range = viewer->options->time_range;
-    uint64_t timeline = target_timeline(event->target, event->time);
-
     if (!viewer->has_origin)
-        viewer->origin = timeline;
+        viewer->origin = target_timeline(event->target, event->time);
     viewer->has_origin = true;
-    for (int end = 0; end < 2; end++) {
-        uint64_t time = range[end].kind == ABSOLUTE_TIME ? event->time : timeline - viewer->origin;
-        int64_t past = (int64_t)(time - range[end].time);
-
-        if (range[end].kind != UNBOUNDED_TIME && (end ? past > 0 : past < 0))
-            return false;
-    }
-    return true;
+    return choice_covers_time(viewer->options, viewer->origin, event);
 }
 
 static void decode_gap(struct event *event)
@@ -160,7 +82,8 @@ static bool decode(struct viewer *viewer, const struct target *target, const str
         viewer->lost += row->values[0];
     if (viewer->options->stop_on.count && triggers_match(viewer->options, event))
         viewer->triggered = true;
-    return target->connection || event_is_about_target(event) || is_chosen(viewer->options, event);
+    return target->connection || event_is_about_target(event) ||
+           choice_includes(viewer->options, event);
 }
 
 static void show(struct viewer *viewer, const struct target *target)

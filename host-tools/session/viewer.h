@@ -36,6 +36,9 @@ void viewer_add_format(struct viewer *viewer, const struct output_ops *format);
 /* Creates the output file, and opens the formats. */
 int viewer_open(struct viewer *viewer, struct error *error);
 
+/* In place of that, for a viewer whose text stays in its sink's pending bytes. */
+int viewer_open_formats(struct viewer *viewer, struct error *error);
+
 /* Takes the messages of one target in their order, and ignores the kinds that are not its business.
  */
 int viewer_take(struct viewer *viewer, struct target *target, const Tl__Message *message,
@@ -43,19 +46,6 @@ int viewer_take(struct viewer *viewer, struct target *target, const Tl__Message 
 
 /* Shows one row of a target that is not being recorded. */
 void viewer_take_row(struct viewer *viewer, const struct target *target, const struct row *row);
-
-/*
- * A helper is a second viewer, for another thread, that keeps its text until it is collected. This
- * gives false if the viewer cannot have one, or not yet. Close it as any viewer.
- */
-bool viewer_open_helper(struct viewer *helper, const struct viewer *viewer);
-
-/* Whether a helper may take the row: its text depends on no row before it, and changes none after.
- */
-bool viewer_row_stands_alone(const struct target *target, const struct row *row);
-
-/* Writes and counts what the helper has shown since it was last collected. */
-void viewer_collect(struct viewer *viewer, struct viewer *helper);
 
 /* Whether --max-events has been reached. */
 bool viewer_is_full(const struct viewer *viewer);
