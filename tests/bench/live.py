@@ -1,6 +1,7 @@
 """How soon and how fast events reach the screen."""
 
 import contextlib
+import functools
 import json
 import os
 import signal
@@ -26,11 +27,12 @@ def rate(bench: Bench) -> None:
 
 
 def growth(bench: Bench) -> None:
-    costs: list[Cost] = []
+    jobs: dict[str, Job] = {}
     for calls in (1_000_000, 10_000_000):
-        bench.tapline(["record", "-o", "tapline.data"], dd(calls))
-        costs += bench.medians({"": lambda: bench.offline("trace", "-i", "tapline.data")}).values()
-    small, large = costs
+        name = f"{calls}.data"
+        bench.tapline(["record", "-o", name], dd(calls))
+        jobs[name] = functools.partial(bench.offline, "trace", "-i", name)
+    small, large = bench.medians(jobs, repeats=9).values()
     measure, peer = "Replay of ten million calls", "a million"
     bench.compare(measure, large.seconds * 1e3, "ms", peer, small.seconds * 1e3)
     bench.compare(f"{measure}, memory", large.resident, "MiB", peer, small.resident)
